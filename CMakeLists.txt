@@ -1,0 +1,52 @@
+cmake_minimum_required(VERSION 3.25)
+project(dimsmith VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Toolchain.cmake)
+include(cmake/Chdb.cmake)
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(CURL REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(SQLite3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(spdlog REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
+find_library(MYSQLCPPCONN_LIBRARY mysqlcppconn REQUIRED)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+add_library(dimsmith_core STATIC ${core_sources})
+target_include_directories(dimsmith_core PUBLIC src)
+target_link_libraries(dimsmith_core
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE
+    ${CCTZ_LIBRARY}
+    ${CMAKE_DL_LIBS}
+    ${MICROHTTPD_LIBRARY}
+    ${MYSQLCPPCONN_LIBRARY}
+    CURL::libcurl
+    OpenSSL::Crypto
+    SQLite::SQLite3
+    pugixml::pugixml
+    spdlog::spdlog)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(dimsmith ${cli_sources})
+target_link_libraries(dimsmith PRIVATE dimsmith_core Boost::program_options)
+set_source_files_properties(src/cli/main.cpp PROPERTIES
+  COMPILE_DEFINITIONS DIMSMITH_VERSION="${PROJECT_VERSION}")
+
+option(DIMSMITH_TESTS "Build the tests" ON)
+if(DIMSMITH_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,41 @@
+#include "base/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "base/secrets.h"
+
+namespace dimsmith::log {
+namespace {
+
+spdlog::logger& logger() {
+  static spdlog::logger instance = [] {
+    spdlog::logger made("dimsmith", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made.set_pattern("%v");
+    return made;
+  }();
+  return instance;
+}
+
+spdlog::level::level_enum to_spdlog(Level level) {
+  return static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
+}
+
+std::string_view label(Level level) {
+  if (level == Level::Error) return "error: ";
+  return level == Level::Warning ? "warning: " : "";
+}
+
+}  // namespace
+
+void set_level(Level lowest) {
+  logger().set_level(to_spdlog(lowest));
+  if (lowest == Level::Debug) logger().set_pattern("%T.%e %v", spdlog::pattern_time_type::utc);
+}
+
+void write(Level level, std::string_view message) {
+  if (!logger().should_log(to_spdlog(level))) return;
+  logger().log(to_spdlog(level), "{}{}", label(level), redact(message));
+}
+
+}  // namespace dimsmith::log
