@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "data/row_stream.h"
+
+namespace dimsmith {
+
+/// Collects rows of plain types into batches. Add one value to each column, then call end_row().
+/// A value that its type cannot hold exactly throws an Error that names the column.
+class BatchBuilder {
+ public:
+  explicit BatchBuilder(Schema schema);
+
+  const Schema& schema() const { return schema_; }
+  /// The zone of this column's date-times that carry no offset. UTC by default.
+  void set_zone(size_t column, const Zone& zone) { buffers_[column].zone = zone; }
+
+  void add_null(size_t column);
+  /// A value of any type, as SQL databases print it.
+  void add_text(size_t column, std::string_view text);
+  /// A Bool or an Integer; or a Date or DateTime as Micros.
+  void add_integer(size_t column, int64_t value);
+  void add_float(size_t column, double value);
+  void end_row() { ++rows_; }
+
+  bool empty() const { return rows_ == 0; }
+  /// Whether the batch has reached the size that the engine works best with.
+  bool full() const;
+  Batch take();
+
+ private:
+  struct Buffer {
+    size_t width = 0;
+    Micros tick = 1;
+    Zone zone;
+    std::string nulls;
+    std::string values;
+  };
+
+  bool append_integer(size_t column, int64_t value);
+  bool append_text(size_t column, std::string_view text);
+  void append_float(size_t column, double value);
+  void mark_present(size_t column);
+  [[noreturn]] void refuse(size_t column, std::string_view value) const;
+
+  Schema schema_;
+  std::vector<Buffer> buffers_;
+  uint64_t rows_ = 0;
+  size_t string_bytes_ = 0;
+};
+
+/// A stream whose rows come one at a time, as from a database driver.
+class RowByRowStream : public RowStream {
+ public:
+  explicit RowByRowStream(Schema schema) : builder_(std::move(schema)) {}
+
+  const Schema& schema() const final { return builder_.schema(); }
+  std::optional<Batch> next() override;
+
+ protected:
+  BatchBuilder& builder() { return builder_; }
+  /// Adds the next row's values to builder(), or returns false at the confirmed end.
+  virtual bool add_row() = 0;
+
+ private:
+  BatchBuilder builder_;
+  bool ended_ = false;
+};
+
+}  // namespace dimsmith

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "data/schema.h"
+
+namespace dimsmith {
+
+/// Some rows, as whole blocks of ClickHouse's Native format.
+struct Batch {
+  uint64_t rows = 0;
+  std::string native;
+};
+
+/// A schema, then batches. For one thread at a time.
+class RowStream {
+ public:
+  virtual ~RowStream() = default;
+
+  virtual const Schema& schema() const = 0;
+
+  /// Gives nothing only once the producer has confirmed that every row arrived. Any failure
+  /// throws, after which the stream may only be destroyed.
+  virtual std::optional<Batch> next() = 0;
+};
+
+using RowStreamPtr = std::unique_ptr<RowStream>;
+
+}  // namespace dimsmith

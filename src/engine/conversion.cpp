@@ -1,0 +1,123 @@
+#include "engine/conversion.h"
+
+#include <fmt/core.h>
+
+#include "engine/sql.h"
+
+namespace dimsmith {
+namespace {
+
+std::string as_text(const std::string& value, const Type& type) {
+  if (type.kind == Kind::Nested) return fmt::format("toJSONString({})", value);
+  // toString would cut a FixedString's trailing zero bytes.
+  if (type.kind == Kind::String) return fmt::format("concat({}, '')", value);
+  if (type.kind == Kind::DateTime) return fmt::format("toString({}, 'UTC')", value);
+  return fmt::format("toString({})", value);
+}
+
+/// JSON keys are strings, and JSONExtract takes no other kind of Map.
+std::string with_string_keys(std::string type) {
+  constexpr std::string_view kMap = "Map(";
+  for (size_t at = 0; (at = type.find(kMap, at)) != std::string::npos;) {
+    at += kMap.size();
+    size_t end = at;
+    for (int depth = 0; end < type.size() && (depth > 0 || type[end] != ','); ++end) {
+      depth += static_cast<int>(type[end] == '(') - static_cast<int>(type[end] == ')');
+    }
+    type.replace(at, end - at, "String");
+  }
+  return type;
+}
+
+/// Parsing only ever drops digits, so a number survived it if these did.
+std::string significant_digits(const std::string& text) {
+  return fmt::format("trim(BOTH '0' FROM replaceAll(extract({}, '^[+-]?([0-9.]*)'), '.', ''))",
+                     text);
+}
+
+Conversion parse_decimal(const std::string& text, const Type& to) {
+  const std::string value = fmt::format("accurateCastOrNull({}, {})", text, sql::text(to.name));
+  const std::string printed = fmt::format("toString({})", value);
+  // The cast checks the width of the underlying integer, not the precision.
+  const std::string too_large = fmt::format("match({}, '^-?0?[1-9][0-9]{{{}}}')", printed,  //
+                                            to.whole_digits());
+  return {value,
+          fmt::format("{} OR ({} != {} AND (NOT match({}, '[0-9]') OR {} != {}))", too_large,
+                      printed, text, text, significant_digits(printed), significant_digits(text))};
+}
+
+/// Takes `YYYY-MM-DD[ HH:MM:SS[.fff]]`, in UTC.
+Conversion parse_date_time(const std::string& text, const Type& to) {
+  const int scale = std::max(to.scale, 6);
+  // Parsing a Date32 clamps the year; going through DateTime64 does not.
+  const std::string value = sql::cast(fmt::format("toDateTime64OrNull({}, {}, 'UTC')", text, scale),
+                                      to.with_nullable(true));
+  const auto padded = [](const std::string& time) {
+    return fmt::format("concat({0}, substring('0000-00-00 00:00:00.000000000', length({0}) + 1))",
+                       time);
+  };
+  return {value, fmt::format("length({}) < 10 OR {} != {}", text, padded(as_text(value, to)),
+                             padded(text))};
+}
+
+/// The result's `lossy` may be NULL, and need not cover a value that came out as NULL.
+Conversion parse(const std::string& text, const Type& to) {
+  const std::string type = sql::text(to.name);
+  if (to.name.starts_with("Enum")) {
+    // The cast throws on an unknown label, so look for the label, quoted, in the type's name.
+    const std::string known =
+        fmt::format("position({}, concat(substring(toString([{}]), 2, -1), ' = '))", type, text);
+    return {sql::cast(fmt::format("if({} > 0, {}, NULL)", known, text), to.with_nullable(true))};
+  }
+  switch (to.kind) {
+    case Kind::Decimal: return parse_decimal(text, to);
+    case Kind::Date:
+    case Kind::DateTime: return parse_date_time(text, to);
+    case Kind::Float: {
+      const std::string value = fmt::format("to{}OrNull({})", to.name, text);
+      return {value, fmt::format("isInfinite({}) AND match({}, '[0-9]')", value, text)};
+    }
+    case Kind::Bool:
+    case Kind::Integer: return {fmt::format("accurateCastOrNull({}, {})", text, type)};
+    default: return {sql::cast(text, to.with_nullable(true))};
+  }
+}
+
+Conversion parse_nested(const std::string& text, const Type& to) {
+  const std::string extracted =
+      fmt::format("JSONExtract(ifNull({}, ''), {})", text, sql::text(with_string_keys(to.name)));
+  const std::string value = sql::cast(extracted, to.with_nullable(false));
+  const auto bare = [](const std::string& json) {
+    return fmt::format(R"(replaceRegexpAll({}, '[\\s"]', ''))", json);
+  };
+  return {value, fmt::format("ifNull({} != {}, 0)", bare(as_text(value, to)), bare(text))};
+}
+
+}  // namespace
+
+Conversion convert(const std::string& expression, const Type& from, const Type& to) {
+  const Type result = to.with_nullable(to.kind != Kind::Nested);
+  if (from.name == "Nothing") return {sql::cast("NULL", result)};
+  if (from.name == to.name) return {sql::cast(expression, result)};
+  if (to.name == "String") return {sql::cast(as_text(expression, from), result)};
+  if (to.holds(from)) return {sql::cast(expression, result)};
+  if (to.kind == Kind::Nested) return parse_nested(as_text(expression, from), to);
+
+  Conversion conversion;
+  if (to.kind == Kind::Integer && from.kind == Kind::Integer) {
+    conversion.value = fmt::format("accurateCastOrNull({}, {})", expression, sql::text(to.name));
+  } else {
+    conversion = parse(as_text(expression, from), to);
+  }
+  if (to.kind == Kind::Float && from.kind != Kind::String) {
+    // Any number parses as a float; it survived if it prints as the same number.
+    const std::string back = parse(as_text(conversion.value, to), from).value;
+    conversion.lossy = fmt::format("ifNull(toString({}) != toString({}), 1)", back, expression);
+  }
+  const std::string lost = sql::any_of({fmt::format("isNull({})", conversion.value),  //
+                                        conversion.lossy});
+  conversion.lossy = fmt::format("(isNotNull({}) AND ifNull({}, 1))", expression, lost);
+  return conversion;
+}
+
+}  // namespace dimsmith
