@@ -1,0 +1,125 @@
+#include "cli/command_line.h"
+
+#include <sstream>
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+
+#include "base/error.h"
+#include "data/schema.h"
+
+namespace dimsmith::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+const std::vector<Option> kGlobalOptions = {
+    {"directory,C", "DIR", "the project folder (default: the current one)"},
+    {"param", "NAME=VALUE", "sets ${NAME} in project files; may repeat"},
+    {"json", "", "prints the result as one JSON object"},
+    {"quiet,q", "", "prints only warnings and errors on stderr"},
+    {"verbose,v", "", "logs each step with its time"},
+    {"help,h", "", "shows this help"},
+    {"version", "", "shows the version"},
+};
+
+po::options_description describe(const std::string& caption, const std::vector<Option>& options) {
+  constexpr unsigned kLineLength = 100;
+  po::options_description description(caption, kLineLength);
+  for (const Option& option : options) {
+    const std::string name(option.name);
+    const std::string help(option.help);
+    if (option.value.empty()) {
+      description.add_options()(name.c_str(), help.c_str());
+    } else {
+      description.add_options()(name.c_str(),
+                                po::value<std::string>()->value_name(std::string(option.value)),
+                                help.c_str());
+    }
+  }
+  return description;
+}
+
+/// Parses with these options. The others are errors if `strict`, and are passed over if not.
+void parse_with(const std::vector<Option>& options, bool strict, const Strings& words,
+                Invocation& invocation) {
+  const po::options_description description = describe("", options);
+  po::command_line_parser parser(words);
+  parser.options(description)
+      .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
+      .allow_unregistered();
+  invocation.arguments.clear();
+  invocation.options.clear();
+  try {
+    for (const po::option& found : parser.run().options) {
+      if (found.position_key >= 0) {
+        invocation.arguments.push_back(found.value.at(0));
+      } else if (!found.unregistered) {
+        invocation.options[found.string_key].push_back(join(found.value));
+      } else if (strict) {
+        const Strings known = spell_each(
+            options, [](const Option& option) { return "--" + split(option.name, ',').front(); });
+        const std::string word = split(found.original_tokens.at(0), '=').front();
+        fail_usage("unknown option '{}'{}", word, did_you_mean(word, known));
+      }
+    }
+  } catch (const po::error& error) {
+    fail_usage("{}", error.what());
+  }
+}
+
+std::string usage_line(const Command& command) {
+  return std::string(trim(fmt::format("{} {}", command.name, command.arguments)));
+}
+
+}  // namespace
+
+const Command* parse_command_line(const Strings& words, Invocation& invocation) {
+  // The command's name says which options there are, so a first pass finds it.
+  parse_with(kGlobalOptions, false, words, invocation);
+  if (invocation.arguments.empty()) {
+    parse_with(kGlobalOptions, true, words, invocation);
+    return nullptr;
+  }
+  const std::string name = invocation.arguments.front();
+  const Command* command = find_named(all_commands(), name);
+  if (command == nullptr) {
+    fail_usage("unknown command '{}'{}", name, did_you_mean(name, names_of(all_commands())));
+  }
+
+  std::vector<Option> options = kGlobalOptions;
+  options.insert(options.end(), command->options.begin(), command->options.end());
+  parse_with(options, true, words, invocation);
+  invocation.arguments.erase(invocation.arguments.begin());
+
+  const auto count = std::ssize(invocation.arguments);
+  const bool too_many =
+      command->most_arguments != Command::kMany && count > command->most_arguments;
+  if ((too_many || count < command->fewest_arguments) && !invocation.has("help")) {
+    fail_usage("usage: dimsmith {}", usage_line(*command));
+  }
+  return command;
+}
+
+std::string help_text(const Command* command) {
+  std::ostringstream text;
+  if (command == nullptr) {
+    text << "dimsmith loads slowly-changing dimensions and keeps ClickHouse dictionaries right.\n\n"
+            "Usage: dimsmith [OPTIONS] COMMAND [ARGUMENTS]\n\nCommands:\n";
+    for (const Command& each : all_commands()) {
+      text << fmt::format("  {:<22}{}\n", usage_line(each), each.summary);
+    }
+  } else {
+    text << fmt::format("dimsmith {} {}.\n\nUsage: dimsmith [OPTIONS] {}\n", command->name,
+                        command->summary, usage_line(*command));
+    if (!command->options.empty()) text << '\n' << describe("Options", command->options);
+  }
+  text
+      << '\n'
+      << describe("Global options", kGlobalOptions)
+      << "\nExit codes: 0 done, 1 failed or refused, 2 bad usage or project file, 3 loaded but not "
+         "published.\n";
+  return text.str();
+}
+
+}  // namespace dimsmith::cli

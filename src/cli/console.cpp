@@ -1,0 +1,53 @@
+#include "cli/console.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/secrets.h"
+#include "engine/embedded_engine.h"
+
+namespace dimsmith::cli {
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail("cannot write the output: {}", std::generic_category().message(errno));
+  }
+}
+
+void print_json(const Json& object) {
+  print(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void print_error(std::string_view message, bool json) {
+  log::write(log::Level::Error, message);
+  if (json) print_json({{"error", redact(message)}});
+}
+
+void report_interrupts_with(std::function<Exit()> report) {
+  static std::mutex mutex;
+  static std::function<Exit()> current;
+  const std::lock_guard lock(mutex);
+  if (std::exchange(current, std::move(report))) return;
+  on_interrupt([] {
+    mutex.lock();  // Never unlocked: the command must not go on to replace `current`.
+    try {
+      finish(current());
+    } catch (const Error&) {
+      finish(Exit::Failed);
+    }
+  });
+}
+
+void finish(Exit code) {
+  remove_embedded_engine_files();
+  std::_Exit(static_cast<int>(code));
+}
+
+}  // namespace dimsmith::cli

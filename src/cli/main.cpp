@@ -1,0 +1,61 @@
+#include <csignal>
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/command_line.h"
+#include "cli/console.h"
+
+namespace dimsmith::cli {
+namespace {
+
+void print_text_or_json(const Invocation& invocation, const char* key, const std::string& text,
+                        const std::string& value) {
+  invocation.json() ? print_json({{key, value}}) : print(text);
+}
+
+Exit dispatch(const Strings& words, Invocation& invocation) {
+  const Command* command = parse_command_line(words, invocation);
+  if (invocation.has("version")) {
+    print_text_or_json(invocation, "version", "dimsmith " DIMSMITH_VERSION "\n", DIMSMITH_VERSION);
+    return Exit::Done;
+  }
+  if (invocation.has("help")) {
+    print_text_or_json(invocation, "help", help_text(command), help_text(command));
+    return Exit::Done;
+  }
+  if (command == nullptr) fail_usage("no command given; 'dimsmith --help' lists them");
+  if (invocation.has("quiet")) log::set_level(log::Level::Warning);
+  if (invocation.has("verbose")) log::set_level(log::Level::Debug);
+  return command->run(invocation);
+}
+
+Exit report_failure(const std::exception& failure, bool json) noexcept {
+  try {
+    print_error(failure.what(), json);
+  } catch (const std::exception&) {
+    // stdout is gone; stderr has the message.
+  }
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  return error != nullptr && error->cause() == Error::Cause::Usage ? Exit::Usage : Exit::Failed;
+}
+
+[[noreturn]] void run_program(const Strings& words) {
+  // A closed socket or a file size limit is then an error that names its cause, not a death.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  const bool json = has(words, "--json");
+  Invocation invocation;
+  try {
+    report_interrupts_with([json] { return report_failure(Error("interrupted"), json); });
+    finish(dispatch(words, invocation));
+  } catch (const std::exception& failure) {
+    finish(report_failure(failure, json));
+  }
+}
+
+}  // namespace
+}  // namespace dimsmith::cli
+
+int main(int argc, char** argv) { dimsmith::cli::run_program({argv + 1, argv + argc}); }

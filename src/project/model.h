@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/time.h"
+
+/// What project files say, as plain structs. Variables are filled in, paths are absolute, and each
+/// `origin` is a "file:line" for messages.
+namespace dimsmith {
+
+/// A user's SQL, without a closing semicolon. Its `${NAME}`s stay apart from the text until the
+/// dialect that must quote them is known.
+struct SqlText {
+  struct Piece {
+    std::string text;
+    bool is_value = false;
+  };
+  std::vector<Piece> pieces;
+  std::string origin;
+
+  bool empty() const { return pieces.empty(); }
+
+  std::string render(const std::function<std::string(std::string_view)>& quote_literal) const {
+    std::string sql;
+    for (const Piece& piece : pieces)
+      sql += piece.is_value ? quote_literal(piece.text) : piece.text;
+    return sql;
+  }
+};
+
+struct Connection {
+  std::string name;
+  std::string scheme;  ///< "mysql", "sqlite", "clickhouse", ...
+  std::string host;    ///< An IPv6 address has no brackets.
+  int port = 0;        ///< The scheme's default if the URL has none.
+  std::string user;
+  std::string password;
+  std::string database;  ///< For SQLite, the file.
+  Zone zone;             ///< Of date-times without one.
+  bool tls = false;      ///< Always verified.
+  fs::path ca_file;      ///< Empty for the system's certificates.
+  int connect_timeout_seconds = 10;
+  int timeout_seconds = 300;  ///< The longest that the server may stay silent.
+  std::string origin;
+};
+
+struct DeclaredColumn {
+  std::string name;
+  std::string type;  ///< As the user spelled it.
+  std::string origin;
+};
+
+/// Exactly one of `table`, `query` and `file` is set.
+struct Source {
+  std::string name;
+  std::string connection;
+  std::string table;
+  Strings columns;  ///< Of a table; empty for all.
+  SqlText where;
+  SqlText query;
+
+  fs::path file;
+  std::string format;  ///< "csv", "tsv", "json", "jsonl" or "parquet"; by default the extension's.
+  Zone zone;           ///< Of a file's date-times without one.
+
+  std::vector<DeclaredColumn> declared;
+  std::string origin;
+};
+
+enum class OnChange { Version, Overwrite, OverwriteAll, Ignore };
+
+struct ColumnRule {
+  std::string name;
+  OnChange on_change = OnChange::Version;
+  std::string was;
+  std::string origin;
+};
+
+struct Dimension {
+  enum class Input { Snapshot, Changes };
+
+  std::string connection;  ///< Empty for the embedded default.
+  std::string table;       ///< By default the transform's name.
+  Strings key;
+
+  std::string technical_key = "tk";
+  std::string version = "version";
+  std::string start = "time_start";
+  std::string end = "time_end";
+  std::string current;  ///< Empty for no flag.
+  bool unknown_row = false;
+
+  Input input = Input::Snapshot;
+  bool close_missing = true;        ///< deletes="close".
+  double max_deletes_percent = 20;  ///< 100 turns the guard off.
+  std::string effective;
+  std::string deleted;
+  std::string sequence;
+
+  std::vector<ColumnRule> columns;
+  std::string origin;
+};
+
+struct Transform {
+  std::string name;
+  std::vector<Source> sources;
+  SqlText select;  ///< Empty for all of the only source.
+  std::optional<Dimension> dimension;
+  std::string origin;
+};
+
+struct Dictionary {
+  std::string name;
+  std::string from;  ///< A transform's name.
+  Strings key;       ///< Empty if that transform is a dimension.
+  std::string layout = "auto";
+  uint64_t lifetime_min = 3600;
+  uint64_t lifetime_max = 86400;
+  std::string origin;
+};
+
+struct Serve {
+  std::string host = "127.0.0.1";
+  int port = 8470;
+  std::string url;    ///< How ClickHouse reaches us, without a closing slash. Never empty.
+  std::string token;  ///< Empty for a generated one.
+  fs::path data_dir;
+};
+
+struct Publish {
+  std::string to;       ///< A connection's name.
+  fs::path config_dir;  ///< Empty for DDL.
+  std::string origin;
+};
+
+}  // namespace dimsmith

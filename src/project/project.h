@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "project/model.h"
+
+namespace dimsmith {
+
+/// A project folder: `dimsmith.xml`, `transforms/*.xml` and `dictionaries/*.xml`.
+///
+/// Every problem is an Error of cause Usage that starts with "file:line". The constructor reports
+/// all that is wrong in the files themselves, dangling names included. A variable that is not set,
+/// or a password file that cannot be read, is reported only by the accessor that needs it, so
+/// `serve` runs without the databases' passwords. Secrets are registered for redaction.
+class Project {
+ public:
+  using Parameters = std::map<std::string, std::string>;
+
+  Project(const fs::path& folder, const Parameters& parameters);
+  Project(Project&&) noexcept;
+  ~Project();
+
+  const fs::path& folder() const;
+  /// `.dimsmith/`, which holds only caches.
+  fs::path state_folder() const { return folder() / ".dimsmith"; }
+
+  /// In the order of their files' names.
+  Strings connection_names() const;
+  Strings transform_names() const;
+  Strings dictionary_names() const;
+
+  /// An unknown name is an error that suggests the nearest. The connection "" is the embedded
+  /// default, the SQLite file `warehouse.db`.
+  const Connection& connection(const std::string& name) const;
+  const Transform& transform(const std::string& name) const;
+  const Dictionary& dictionary(const std::string& name) const;
+  const Serve& serve() const;
+  const std::vector<Publish>& publishes() const;
+
+ private:
+  struct Contents;
+  std::unique_ptr<const Contents> contents_;
+};
+
+}  // namespace dimsmith

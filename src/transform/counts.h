@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace dimsmith {
+
+/// What a load did. `read` counts the SELECT's rows; the others count keys, each key once.
+struct Counts {
+  uint64_t read = 0;
+  uint64_t inserted = 0;     ///< New or returning.
+  uint64_t versioned = 0;    ///< Got a new version.
+  uint64_t overwritten = 0;  ///< Changed only in place.
+  uint64_t closed = 0;
+  uint64_t unchanged = 0;
+};
+
+}  // namespace dimsmith

@@ -1,0 +1,12 @@
+find_package(Catch2 2.13 REQUIRED)
+
+# Tests spend their time in servers and in dimsmith, so they are built for compile speed.
+add_compile_options(-O0)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp integration/*.cpp)
+add_executable(dimsmith_tests ${test_sources})
+target_include_directories(dimsmith_tests PRIVATE .)
+target_link_libraries(dimsmith_tests PRIVATE dimsmith_core Catch2::Catch2)
+add_dependencies(dimsmith_tests dimsmith)
+set_source_files_properties(support/test_project.cpp PROPERTIES
+  COMPILE_DEFINITIONS DIMSMITH_REPOSITORY="${PROJECT_SOURCE_DIR}")
