@@ -1,16 +1,94 @@
 #include "project/project.h"
 
-namespace dimsmith {
+#include <algorithm>
 
-struct Project::Contents {
+#include "project/definitions.h"
+
+namespace dimsmith {
+namespace {
+
+constexpr const char* kSettingsFile = "dimsmith.xml";
+
+/// The XML files of a folder, in order. A dangling link counts, so that it is reported.
+std::vector<fs::path> xml_files(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = to_lower(entry.path().filename().string());
+    const bool left_by_editor = contains(".#~", name.substr(0, 1));
+    if (name.ends_with(".xml") && !left_by_editor) files.push_back(entry.path());
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    fail_usage("cannot read the folder {}: {}", folder.string(), error.message());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+fs::path resolve(const fs::path& folder) {
+  std::error_code error;
+  fs::path resolved = fs::canonical(folder, error);
+  if (error) fail_usage("cannot open the project folder {}: {}", folder.string(), error.message());
+  return resolved;
+}
+
+}  // namespace
+
+struct Project::Contents : Definitions {
+  Contents(const fs::path& project_folder, const Parameters& parameters)
+      : Definitions(project_folder), folder(project_folder) {
+    std::vector<fs::path> settings = xml_files(folder);
+    std::erase_if(settings, [](const fs::path& file) {
+      return !equals_ignoring_case(file.filename().string(), kSettingsFile);
+    });
+    if (settings.size() > 1) fail_usage("{} has more than one {}", folder.string(), kSettingsFile);
+
+    Variables variables(parameters);
+    const auto read_each = [&](const std::vector<fs::path>& files, const char* name, auto read) {
+      for (const fs::path& file : files) {
+        Element root = Element::open(folder, file, name, variables);
+        read(root, *this);
+      }
+    };
+    read_each(settings, "project", read_settings);
+    read_each(xml_files(folder / "transforms"), "transform", read_transform);
+    read_each(xml_files(folder / "dictionaries"), "dictionary", read_dictionary);
+    if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty()) {
+      fail_usage(
+          "{} has no {}, transforms/*.xml or dictionaries/*.xml; start a project with "
+          "'dimsmith init', or point -C at one",
+          folder.string(), kSettingsFile);
+    }
+  }
+
   fs::path folder;
 };
 
-Project::Project(const fs::path& folder, const Parameters& /*parameters*/)
-    : contents_(std::make_unique<Contents>(Contents{fs::absolute(folder)})) {}
+Project::Project(const fs::path& folder, const Parameters& parameters)
+    : contents_(std::make_unique<Contents>(resolve(folder), parameters)) {}
 Project::Project(Project&&) noexcept = default;
 Project::~Project() = default;
 
 const fs::path& Project::folder() const { return contents_->folder; }
+
+Strings Project::connection_names() const { return contents_->connections.names(); }
+Strings Project::transform_names() const { return contents_->transforms.names(); }
+Strings Project::dictionary_names() const { return contents_->dictionaries.names(); }
+
+const Connection& Project::connection(const std::string& name) const {
+  if (name.empty()) return contents_->embedded;
+  return contents_->connections.at(name, Error::Cause::Usage).get();
+}
+
+const Transform& Project::transform(const std::string& name) const {
+  return contents_->transforms.at(name, Error::Cause::Usage).get();
+}
+
+const Dictionary& Project::dictionary(const std::string& name) const {
+  return contents_->dictionaries.at(name, Error::Cause::Usage).get();
+}
+
+const Serve& Project::serve() const { return contents_->serve.get(); }
+const std::vector<Publish>& Project::publishes() const { return contents_->publishes.get(); }
 
 }  // namespace dimsmith

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "project/element.h"
+
+namespace dimsmith {
+
+/// Something that a project defines. With a `problem` it is incomplete, and only its name counts.
+template <typename Item>
+struct Defined {
+  Item item;
+  std::optional<Error> problem;
+
+  const Item& get() const {
+    if (problem) throw Error(*problem);
+    return item;
+  }
+};
+
+/// All that a project defines of one kind, in order.
+template <typename Item>
+class Catalog {
+ public:
+  explicit Catalog(std::string kind) : kind_(std::move(kind)) {}
+
+  /// Takes over the problem that was deferred while `item` was read from `element`.
+  void add(Item item, const Element& element) {
+    for (const Defined<Item>& other : entries_) refuse_same_name(kind_, item, other.item, element);
+    entries_.push_back({std::move(item), element.variables().take_deferred()});
+  }
+
+  const std::vector<Defined<Item>>& entries() const { return entries_; }
+
+  Strings names() const {
+    return spell_each(entries_, [](const Defined<Item>& entry) { return entry.item.name; });
+  }
+
+  /// An unknown name is an Error of that cause.
+  const Defined<Item>& at(const std::string& name,
+                          Error::Cause cause = Error::Cause::Failed) const {
+    for (const Defined<Item>& entry : entries_) {
+      if (entry.item.name == name) return entry;
+    }
+    throw Error(
+        fmt::format("the project has no {} {}{}", kind_, show_value(name), suggest(name, names())),
+        cause);
+  }
+
+ private:
+  std::string kind_;
+  std::vector<Defined<Item>> entries_;
+};
+
+/// Names that differ only in letter case are the same to some file systems and databases.
+template <typename Item>
+void refuse_same_name(std::string_view kind, const Item& item, const Item& earlier,
+                      const Element& element) {
+  if (!equals_ignoring_case(item.name, earlier.name)) return;
+  throw element.error("name", fmt::format("{} {} is already defined at {}", kind,
+                                          show_value(earlier.name), earlier.origin));
+}
+
+struct Definitions {
+  /// What a project in `folder` has before any file is read.
+  explicit Definitions(const fs::path& folder);
+
+  Connection embedded;
+  Catalog<Connection> connections{"connection"};
+  Defined<Serve> serve;
+  Defined<std::vector<Publish>> publishes;
+  Catalog<Transform> transforms{"transform"};
+  Catalog<Dictionary> dictionaries{"dictionary"};
+};
+
+/// Each adds what a file's root element defines. They refer to what earlier ones added.
+void read_settings(Element& root, Definitions& definitions);
+void read_transform(Element& root, Definitions& definitions);
+void read_dictionary(Element& root, Definitions& definitions);
+
+Connection read_connection(Element& element);
+Dimension read_dimension(Element& element, const std::string& transform,
+                         const Definitions& definitions);
+
+/// Gives an unnamed transform or dictionary its file's stem, and checks that the name is safe in
+/// a file name and in a URL.
+void settle_name(std::string& name, const Element& root);
+
+}  // namespace dimsmith

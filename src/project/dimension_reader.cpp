@@ -1,0 +1,146 @@
+#include <map>
+
+#include "project/attributes.h"
+#include "project/definitions.h"
+
+namespace dimsmith {
+namespace {
+
+using namespace attribute;
+
+/// The columns that have a role, by the attribute that gives it.
+std::vector<std::pair<std::string, std::string>> roles_of(const Dimension& dimension) {
+  std::vector<std::pair<std::string, std::string>> roles = {
+      {"technical-key", dimension.technical_key},
+      {"version", dimension.version},
+      {"start", dimension.start},
+      {"end", dimension.end},
+      {"current", dimension.current},
+      {"effective", dimension.effective},
+      {"deleted", dimension.deleted},
+      {"sequence", dimension.sequence},
+  };
+  for (const std::string& column : dimension.key) roles.emplace_back("key", column);
+  return roles;
+}
+
+/// The SELECT's columns that are not stored may share a name with one that we add.
+bool may_share_a_column(const std::string& earlier_role, const std::string& role) {
+  const Strings unstored = {"effective", "deleted", "sequence"};
+  return has(unstored, role) && !has(unstored, earlier_role);
+}
+
+void check_roles(const Element& element, const Dimension& dimension) {
+  std::map<std::string, std::string> role_of_column;
+  for (const auto& [role, column] : roles_of(dimension)) {
+    if (column.empty() || !element.knows(role)) continue;
+    const auto [earlier, is_new] = role_of_column.emplace(to_lower(column), role);
+    if (is_new || may_share_a_column(earlier->second, role)) continue;
+    throw element.error(element.has(role) ? role : earlier->second,
+                        fmt::format("'{}' and '{}' cannot both be the column {}", earlier->second,
+                                    role, show_value(column)));
+  }
+}
+
+void check_input(const Element& element, const Dimension& dimension) {
+  if (!element.knows("input")) return;
+  if (dimension.input == Dimension::Input::Changes) {
+    element.forbid({"deletes", "max-deletes"}, "cannot go with input=\"changes\"");
+    if (!element.has("effective")) element.forbid({"input"}, "is \"changes\", so add 'effective'");
+    return;
+  }
+  element.forbid({"deleted", "sequence"}, "needs input=\"changes\"");
+  if (!dimension.close_missing) element.forbid({"max-deletes"}, "cannot go with deletes=\"keep\"");
+}
+
+void read_rule(Element& element, Dimension& dimension) {
+  ColumnRule rule;
+  rule.origin = element.origin();
+  element.read({
+      required(label("name", rule.name)),
+      choice("on-change", rule.on_change,
+             {{"version", OnChange::Version},
+              {"overwrite", OnChange::Overwrite},
+              {"overwrite-all", OnChange::OverwriteAll},
+              {"ignore", OnChange::Ignore}}),
+      text("was", rule.was),
+  });
+  for (const auto& [role, column] : roles_of(dimension)) {
+    if (!equals_ignoring_case(column, rule.name)) continue;
+    element.forbid(role == "key" ? Strings{"on-change"} : Strings{"on-change", "was"},
+                   fmt::format("does not apply to {}, which is the dimension's '{}'",
+                               show_value(rule.name), role));
+  }
+  if (rule.was == rule.name) element.forbid({"was"}, "must differ from 'name'");
+  for (const ColumnRule& other : dimension.columns) {
+    refuse_same_name("column", rule, other, element);
+    if (!rule.was.empty() && equals_ignoring_case(rule.was, other.was)) {
+      element.forbid({"was"}, fmt::format("names a column that {} already renames", other.origin));
+    }
+  }
+  dimension.columns.push_back(std::move(rule));
+}
+
+/// Equal for two connections to one database.
+std::string database_of(const Dimension& dimension, const Definitions& definitions) {
+  const Connection& connection = dimension.connection.empty()
+                                     ? definitions.embedded
+                                     : definitions.connections.at(dimension.connection).item;
+  if (connection.scheme.empty()) return connection.name;
+  return fmt::format("{}:{}/{}", to_lower(connection.host), connection.port, connection.database);
+}
+
+void refuse_shared_table(const Element& element, const Dimension& dimension,
+                         const Definitions& definitions) {
+  for (const auto& [other, problem] : definitions.transforms.entries()) {
+    if (!other.dimension || !equals_ignoring_case(other.dimension->table, dimension.table) ||
+        database_of(*other.dimension, definitions) != database_of(dimension, definitions)) {
+      continue;
+    }
+    throw element.error("table", fmt::format("the table {} is already loaded at {}",
+                                             show_value(dimension.table), other.dimension->origin));
+  }
+}
+
+}  // namespace
+
+Dimension read_dimension(Element& element, const std::string& transform,
+                         const Definitions& definitions) {
+  Dimension dimension;
+  dimension.origin = element.origin();
+  dimension.table = transform;
+  const auto store_connection = [&](const std::string& name) {
+    dimension.connection = definitions.connections.at(name).item.name;
+  };
+  element.read(
+      {
+          custom("connection", store_connection),
+          text("table", dimension.table),
+          required(list("key", dimension.key)),
+          text("technical-key", dimension.technical_key),
+          text("version", dimension.version),
+          text("start", dimension.start),
+          text("end", dimension.end),
+          text("current", dimension.current),
+          flag("unknown-row", dimension.unknown_row),
+          choice(
+              "input", dimension.input,
+              {{"snapshot", Dimension::Input::Snapshot}, {"changes", Dimension::Input::Changes}}),
+          choice("deletes", dimension.close_missing, {{"close", true}, {"keep", false}}),
+          percent("max-deletes", dimension.max_deletes_percent),
+          text("effective", dimension.effective),
+          text("deleted", dimension.deleted),
+          text("sequence", dimension.sequence),
+      },
+      {{"column", Child::Count::Many, [&](Element& child) { read_rule(child, dimension); }}});
+  check_input(element, dimension);
+  check_roles(element, dimension);
+  if (element.knows("connection") && element.knows("table")) {
+    refuse_shared_table(element, dimension, definitions);
+  } else {
+    dimension.table.clear();
+  }
+  return dimension;
+}
+
+}  // namespace dimsmith

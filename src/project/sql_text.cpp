@@ -1,0 +1,174 @@
+#include "project/sql_text.h"
+
+#include <algorithm>
+
+namespace dimsmith {
+namespace {
+
+enum class Kind { Space, LineComment, BlockComment, Semicolon, Variable, Literal, Quoted, Other };
+
+struct Token {
+  Kind kind;
+  size_t end;
+};
+
+/// Knows only where each dialect's quotes and comments end.
+class Lexer {
+ public:
+  Lexer(std::string_view sql, std::string_view scheme)
+      : sql_(sql),
+        mysql_(scheme == "mysql"),
+        sqlite_(scheme == "sqlite"),
+        postgresql_(scheme == "postgresql") {}
+
+  bool has_backslash_escapes() const { return !sqlite_ && !postgresql_; }
+
+  Token next(size_t at) const {
+    const std::string_view rest = sql_.substr(at);
+    const char c = rest.front();
+    if (c == ' ' || c == '\t' || c == '\n') return {Kind::Space, at + 1};
+    if (c == ';') return {Kind::Semicolon, at + 1};
+    if (starts_line_comment(rest)) return {Kind::LineComment, past("\n", at)};
+    if (rest.starts_with("/*")) return {Kind::BlockComment, block_comment_end(at)};
+    if (rest.starts_with("${")) return {Kind::Variable, past("}", at)};
+    if (c == '\'') return {Kind::Literal, quote_end(at, has_backslash_escapes())};
+    if (c == '"') return {Kind::Quoted, quote_end(at, has_backslash_escapes())};
+    if (c == '`') return {Kind::Quoted, quote_end(at, has_backslash_escapes() && !mysql_)};
+    if (c == '[' && sqlite_) return {Kind::Quoted, past("]", at)};
+    if (postgresql_ && equals_ignoring_case(rest.substr(0, 2), "e'")) {
+      return {Kind::Quoted, quote_end(at + 1, true)};
+    }
+    size_t end = at + 1;
+    while ((c == '$' || is_word_character(c)) && is_word_character(peek(end))) ++end;
+    if (c == '$' && peek(end) == '$' && !mysql_ && !sqlite_) {
+      const size_t close = sql_.find(sql_.substr(at, end + 1 - at), end + 1);
+      return {Kind::Quoted, close == std::string_view::npos ? sql_.size() : close + end + 1 - at};
+    }
+    return {Kind::Other, end};
+  }
+
+  char peek(size_t at) const { return at < sql_.size() ? sql_[at] : ' '; }
+
+ private:
+  size_t past(std::string_view mark, size_t from) const {
+    return std::min(sql_.find(mark, from), sql_.size() - mark.size()) + mark.size();
+  }
+
+  bool starts_line_comment(std::string_view rest) const {
+    if (rest.starts_with("--")) return !mysql_ || trim(rest.substr(2, 1)).empty();
+    if (mysql_) return rest.starts_with('#');
+    return !sqlite_ && !postgresql_ &&
+           (rest.starts_with("# ") || rest.starts_with("#!") || rest.starts_with("//"));
+  }
+
+  size_t block_comment_end(size_t at) const {
+    if (mysql_ || sqlite_) return past("*/", at + 2);
+    int depth = 0;
+    do {
+      const std::string_view pair = sql_.substr(at, 2);
+      const int change = pair == "/*" ? 1 : pair == "*/" ? -1 : 0;
+      depth += change;
+      at += change == 0 ? 1 : 2;
+    } while (depth > 0 && at < sql_.size());
+    return at;
+  }
+
+  size_t quote_end(size_t at, bool backslashes) const {
+    const char mark = sql_[at];
+    for (++at; at < sql_.size(); ++at) {
+      if (sql_[at] == mark && peek(at + 1) != mark) return at + 1;
+      if (sql_[at] == mark || (backslashes && sql_[at] == '\\')) ++at;
+    }
+    return sql_.size();
+  }
+
+  std::string_view sql_;
+  bool mysql_;
+  bool sqlite_;
+  bool postgresql_;
+};
+
+/// The end of the one statement in `sql`.
+size_t statement_end(const LocatedText& sql, const Lexer& lexer) {
+  size_t end = 0;
+  bool closed = false;
+  bool has_code = false;
+  for (size_t at = 0; at < sql.text.size();) {
+    const Token token = lexer.next(at);
+    if (token.kind == Kind::Semicolon) {
+      closed = true;
+    } else if (token.kind == Kind::BlockComment) {
+      if (!closed) end = token.end;
+    } else if (token.kind != Kind::Space && token.kind != Kind::LineComment) {
+      if (closed) throw sql.error(at, "only one statement may stand here");
+      end = token.end;
+      has_code = true;
+    }
+    at = token.end;
+  }
+  if (!has_code) throw sql.error(0, "the SQL is empty");
+  return end;
+}
+
+/// A neighbour that would merge with a quoted value, or change how it is read.
+bool sticks_to_value(char c) { return is_word_character(c) || contains("'$}&\\", {&c, 1}); }
+
+/// What a token that may hold variables stands for.
+SqlText::Piece fill_in(const LocatedText& sql, const Lexer& lexer, size_t at, Token token,
+                       Variables& variables) {
+  const auto pieces = variables.expand(sql, at, token.end);
+  if (pieces && pieces->size() == 1) return pieces->front();
+
+  const size_t variable = sql.text.find("${", at);
+  if (token.kind == Kind::Quoted) {
+    throw sql.error(variable, "in SQL a variable is a value: write it bare or in single quotes");
+  }
+  if ((at > 0 && sticks_to_value(sql.text[at - 1])) || sticks_to_value(lexer.peek(token.end))) {
+    throw sql.error(variable,
+                    "in SQL a variable is a whole value: to join it to text, write 'text${NAME}'");
+  }
+  if (!pieces) return {"", true};
+
+  std::string value;
+  for (const SqlText::Piece& piece : *pieces) {
+    if (!piece.is_value && lexer.has_backslash_escapes() && contains(piece.text, "\\")) {
+      throw sql.error(variable,
+                      "a string cannot hold both a backslash and a variable; use concat()");
+    }
+    value += piece.is_value ? enclose(piece.text, '\'').substr(1) : piece.text;
+    if (piece.is_value) value.pop_back();
+  }
+  if (token.kind == Kind::Literal) {
+    if (std::ranges::count(value, '\'') % 2 != 0) throw sql.error(at, "this quote is not closed");
+    value = value.substr(1, value.size() - 2);
+  }
+  return {replace_all(value, "''", "'"), true};
+}
+
+}  // namespace
+
+std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme,
+                                      Variables& variables) {
+  const Lexer lexer(sql.text, scheme);
+  const size_t end = statement_end(sql, lexer);
+  std::vector<SqlText::Piece> pieces;
+  for (size_t at = sql.text.find_first_not_of(" \t\n"); at < end;) {
+    const Token token = lexer.next(at);
+    SqlText::Piece piece{sql.text.substr(at, token.end - at)};
+    // The second dollar of an opening $$ belongs to the quote, whatever follows it.
+    const size_t from = piece.text.starts_with("$$") ? 2 : 0;
+    if (token.kind != Kind::LineComment && token.kind != Kind::BlockComment &&
+        piece.text.find("${", from) != std::string::npos) {
+      piece = fill_in(sql, lexer, at, token, variables);
+    }
+    if (piece.is_value || pieces.empty() || pieces.back().is_value) {
+      pieces.push_back(std::move(piece));
+    } else {
+      pieces.back().text += piece.text;
+    }
+    at = token.end;
+  }
+  return pieces;
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,126 @@
+#include "project/attributes.h"
+#include "project/definitions.h"
+#include "project/sql_text.h"
+#include "project/text_file.h"
+
+namespace dimsmith {
+namespace {
+
+using namespace attribute;
+
+const Strings kFormats = {"csv", "tsv", "json", "jsonl", "parquet"};
+
+void read_declared_column(Element& element, Source& source) {
+  DeclaredColumn column;
+  column.origin = element.origin();
+  element.read({required(label("name", column.name)), required(text("type", column.type))});
+  for (const DeclaredColumn& other : source.declared) {
+    refuse_same_name("column", column, other, element);
+  }
+  source.declared.push_back(std::move(column));
+}
+
+void check_kind(const Element& element) {
+  if (element.has("file")) {
+    element.forbid({"table", "query", "connection", "columns", "where"}, "cannot go with 'file'");
+    return;
+  }
+  if (element.has("query")) {
+    element.forbid({"table", "columns", "where"}, "cannot go with 'query'");
+  } else if (!element.has("table")) {
+    throw element.error("", "<source> needs 'table', 'query' or 'file'");
+  }
+  element.forbid({"format"}, "applies only to a file");
+  element.forbid({"timezone"}, "applies only to a file; a database's goes on its <connection>");
+  if (!element.has("connection")) throw element.error("", "<source> needs 'connection'");
+}
+
+Source read_source(Element& element, const Definitions& definitions) {
+  Source source;
+  source.origin = element.origin();
+  std::string scheme;
+  const auto store_connection = [&](const std::string& name) {
+    scheme = definitions.connections.at(name).item.scheme;
+    source.connection = name;
+  };
+  element.read(
+      {
+          required(label("name", source.name)),
+          custom("connection", store_connection),
+          text("table", source.table),
+          list("columns", source.columns),
+          sql("where", source.where, scheme),
+          sql("query", source.query, scheme),
+          path("file", source.file),
+          word("format", source.format, kFormats),
+          zone("timezone", source.zone),
+      },
+      {{"column", Child::Count::Many,
+        [&](Element& child) { read_declared_column(child, source); }}});
+  check_kind(element);
+  if (!source.file.empty() && !element.has("format")) {
+    source.format = to_lower(source.file.extension().string()).erase(0, 1);
+    if (source.format == "ndjson") source.format = "jsonl";
+    if (!has(kFormats, source.format)) {
+      throw element.error("file", fmt::format("the file's name does not tell its format; set "
+                                              "'format' to one of {}",
+                                              join(kFormats)));
+    }
+  }
+  return source;
+}
+
+SqlText read_select(Element& element) {
+  constexpr std::string_view kDialect = "clickhouse";
+  fs::path file;
+  const LocatedText inside = element.read_text({path("file", file)});
+  if (!element.has("file"))
+    return {split_sql(inside, kDialect, element.variables()), element.origin()};
+
+  if (!trim(inside.text).empty()) element.forbid({"file"}, "cannot go with SQL inside <select>");
+  if (!element.knows("file")) return {};
+  std::optional<TextFile> source;
+  try {
+    source.emplace(element.folder(), file);
+  } catch (const Error& problem) {
+    throw element.error("file", problem.what());
+  }
+  source->set_well_formed();
+  const LocatedText sql{source->text(), std::bind_front(&TextFile::error, &*source)};
+  return {split_sql(sql, kDialect, element.variables()), source->origin(0)};
+}
+
+}  // namespace
+
+void read_transform(Element& root, Definitions& definitions) {
+  Transform transform;
+  transform.origin = root.origin();
+  transform.name = root.path().stem();
+  bool has_select = false;
+  const auto take_source = [&](Element& element) {
+    Source source = read_source(element, definitions);
+    for (const Source& other : transform.sources)
+      refuse_same_name("source", source, other, element);
+    transform.sources.push_back(std::move(source));
+  };
+  const auto take_select = [&](Element& element) {
+    transform.select = read_select(element);
+    has_select = true;
+  };
+  const auto take_dimension = [&](Element& element) {
+    transform.dimension = read_dimension(element, transform.name, definitions);
+  };
+  root.read({label("name", transform.name)},
+            {
+                {"source", Child::Count::Many, take_source},
+                {"select", Child::Count::AtMostOne, take_select},
+                {"dimension", Child::Count::AtMostOne, take_dimension},
+            });
+  settle_name(transform.name, root);
+  if (!has_select && transform.sources.size() != 1) {
+    throw root.error("", "<transform> needs a <select>, unless it has exactly one <source>");
+  }
+  definitions.transforms.add(std::move(transform), root);
+}
+
+}  // namespace dimsmith

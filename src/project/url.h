@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "project/model.h"
+
+namespace dimsmith {
+
+/// A URL's parts, without percent-encoding.
+struct Url {
+  std::string scheme;  ///< In lower case.
+  std::string user;
+  std::string password;
+  std::string host;  ///< An IPv6 address has no brackets.
+  int port = 0;      ///< 0 if there is none.
+  std::string path;  ///< Without the first slash.
+};
+
+/// Refuses a query or a fragment. No message shows the URL, and its password is registered for
+/// redaction.
+Url parse_url(const std::string& text);
+
+/// Joins the pieces. A variable in the place of the password is percent-encoded, so that it may
+/// hold any character.
+std::string assemble_url(const std::vector<SqlText::Piece>& pieces);
+
+}  // namespace dimsmith
