@@ -10,3 +10,7 @@ target_link_libraries(dimsmith_tests PRIVATE dimsmith_core Catch2::Catch2)
 add_dependencies(dimsmith_tests dimsmith)
 set_source_files_properties(support/test_project.cpp PROPERTIES
   COMPILE_DEFINITIONS DIMSMITH_REPOSITORY="${PROJECT_SOURCE_DIR}")
+
+add_executable(chdb_server tools/chdb_server.cpp)
+target_link_libraries(chdb_server PRIVATE dimsmith_core)
+add_dependencies(dimsmith_tests chdb_server)

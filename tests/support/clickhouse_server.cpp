@@ -1,0 +1,89 @@
+#include "support/clickhouse_server.h"
+
+#include "base/error.h"
+#include "connectors/clickhouse/client.h"
+#include "support/test_project.h"
+
+namespace dimsmith::test {
+namespace {
+
+constexpr const char* kUser = "publisher";
+constexpr const char* kPassword = "clickhouse-secret";
+
+// The zone is not UTC, so that a time that depends on it shows.
+constexpr const char* kConfig = R"(<yandex>
+  <logger><level>warning</level><console>1</console></logger>
+  <path>{0}/data/</path>
+  <tmp_path>{0}/tmp/</tmp_path>
+  <listen_host>127.0.0.1</listen_host>
+  <http_port>{1}</http_port>
+  <timezone>Asia/Tokyo</timezone>
+  <mark_cache_size>100000000</mark_cache_size>
+  <users_config>{0}/users.xml</users_config>
+  <dictionaries_config>{0}/dictionaries/*_dictionary.xml</dictionaries_config>
+</yandex>)";
+
+std::string user_xml(const std::string& name, const std::string& password) {
+  return fmt::format(
+      "<{0}><password>{1}</password><networks><ip>127.0.0.1</ip></networks>"
+      "<profile>default</profile><quota>default</quota></{0}>",
+      name, password);
+}
+
+}  // namespace
+
+ClickHouseServer& ClickHouseServer::oldest() {
+  static ClickHouseServer server(true);
+  return server;
+}
+
+ClickHouseServer& ClickHouseServer::recent() {
+  static ClickHouseServer server(false);
+  return server;
+}
+
+ClickHouseServer::ClickHouseServer(bool takes_xml) : takes_xml_(takes_xml) {
+  const fs::path config = folder_.path() / "config.xml";
+  make_folder(config_dir());
+  write_atomically(config, fmt::format(kConfig, folder_.path().string(), port_));
+  write_atomically(folder_.path() / "users.xml",
+                   "<yandex><profiles><default/></profiles><quotas><default/></quotas><users>" +
+                       user_xml("default", "") + user_xml(kUser, kPassword) + "</users></yandex>");
+  process_ = std::make_unique<Process>(
+      takes_xml ? Strings{"/usr/sbin/clickhouse-server", "--config-file=" + config.string()}
+                : Strings{built_program("chdb_server"), config});
+  wait_until("ClickHouse to start", [&] {
+    if (!process_->running()) fail("ClickHouse did not start: {}", process_->err());
+    try {
+      return query("SELECT 1") == "1";
+    } catch (const Error&) {
+      return false;
+    }
+  });
+}
+
+Connection ClickHouseServer::connection() const {
+  return {.name = "test",
+          .scheme = "clickhouse",
+          .host = "127.0.0.1",
+          .port = port_,
+          .user = kUser,
+          .password = kPassword,
+          .database = "default"};
+}
+
+std::string ClickHouseServer::project_xml(const std::string& connection_name) const {
+  return fmt::format(
+      R"(<connection name="{0}" url="clickhouse://{1}@127.0.0.1:{2}/default" password="{3}"/>)"
+      R"(<publish to="{0}"{4}/>)",
+      connection_name, kUser, port_, kPassword,
+      takes_xml_ ? fmt::format(R"( config-dir="{}")", config_dir().string()) : "");
+}
+
+std::string ClickHouseServer::query(const std::string& sql) const {
+  std::string output = clickhouse::Client(connection()).run(sql);
+  if (output.ends_with('\n')) output.pop_back();
+  return output;
+}
+
+}  // namespace dimsmith::test

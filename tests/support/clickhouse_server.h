@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "project/model.h"
+#include "support/process.h"
+
+namespace dimsmith::test {
+
+/// A real ClickHouse server on a loopback port. Tests share it, so each uses names of its own.
+class ClickHouseServer {
+ public:
+  /// Debian's 18.16, which takes dictionaries as XML. Both start on first use.
+  static ClickHouseServer& oldest();
+  /// chDB 26.7, which takes them as DDL.
+  static ClickHouseServer& recent();
+
+  bool takes_xml() const { return takes_xml_; }
+  /// Where the oldest looks for `*_dictionary.xml`.
+  fs::path config_dir() const { return folder_.path() / "dictionaries"; }
+
+  /// A user that has a password.
+  Connection connection() const;
+  /// The `<connection>` and `<publish>` elements of a project that publishes here.
+  std::string project_xml(const std::string& connection_name = "analytics") const;
+
+  /// The output, tab-separated, without its last newline. Throws an Error.
+  std::string query(const std::string& sql) const;
+
+ private:
+  explicit ClickHouseServer(bool takes_xml);
+
+  bool takes_xml_;
+  int port_ = free_port();
+  ScratchFolder folder_{fs::temp_directory_path()};
+  std::unique_ptr<Process> process_;
+};
+
+}  // namespace dimsmith::test
