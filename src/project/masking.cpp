@@ -1,6 +1,7 @@
 #include "project/masking.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "project/variables.h"
@@ -11,9 +12,9 @@ namespace {
 /// Misspellings count, since they are what an error points at.
 bool names_a_secret(std::string_view word) {
   const std::string name = to_lower(word);
-  if (name == "password-file") return false;
-  const auto parts = {"pass", "pw", "token", "secret", "credential", "auth"};
-  return std::ranges::any_of(parts, [&](const char* part) { return contains(name, part); }) ||
+  const auto endings = {"pass", "passphrase", "password", "passwd", "pw",
+                        "pwd",  "token",      "secret",   "auth",   "credentials"};
+  return std::ranges::any_of(endings, [&](const char* end) { return name.ends_with(end); }) ||
          !did_you_mean(name, {"password", "token"}).empty();
 }
 
@@ -22,79 +23,83 @@ bool is_plain_variable(std::string_view value) {
          is_variable_name(value.substr(2, value.size() - 3));
 }
 
+/// Every place is judged by itself, so one that is misread can hide too much but never too little.
 class SecretFinder {
  public:
   SecretFinder(std::string_view text, bool well_formed)
-      : text_(text), well_formed_(well_formed), secret_(text.size()) {}
+      : text_(text), well_formed_(well_formed), hidden_until_(text.size() + 1) {}
 
   std::vector<bool> run() {
-    for (size_t at = 0; at < text_.size();) at = step(at);
-    return secret_;
+    std::vector<bool> secret(text_.size());
+    size_t until = 0;
+    for (size_t at = 0; at < text_.size(); ++at) {
+      look_at(at);
+      until = std::max(until, hidden_until_[at]);
+      secret[at] = at < until;
+    }
+    return secret;
   }
 
  private:
-  size_t find(std::string_view part, size_t from) const {
-    return std::min(text_.find(part, from), text_.size());
-  }
-
-  size_t hide(size_t from, size_t to) {
-    for (size_t at = from; at < to; ++at) secret_[at] = true;
-    return to;
-  }
-
-  /// Looks at what starts at `at`, and gives the place to look next.
-  size_t step(size_t at) {
-    const std::string_view rest = text_.substr(at);
-    if (rest.starts_with("<!--")) return hide(at + 4, find("-->", at + 4));
-    if (rest.starts_with(":-")) return hide(at + 2, find(well_formed_ ? "}" : "\n", at));
-    if (rest.starts_with("://")) {
-      const size_t end =
-          std::min(text_.find_first_of(well_formed_ ? "\n<" : "\n", at), text_.size());
-      return hide_in_url(at + 3, end);
+  /// Remembers its answers, so that a long line is not searched over and over.
+  size_t find(std::string_view part, size_t from) {
+    auto& [searched_from, found] = last_search_[part];
+    if (from < searched_from || from >= found) {
+      searched_from = from;
+      found = std::min(text_.find(part, from), text_.size());
     }
-    size_t end = at;
-    while (end < text_.size() && (is_word_character(text_[end]) || text_[end] == '-')) ++end;
-    return end == at ? at + 1 : after_word(at, end);
+    return found;
   }
 
-  size_t after_word(size_t start, size_t end) {
+  void hide(size_t from, size_t to) { hidden_until_[from] = std::max(hidden_until_[from], to); }
+
+  bool in_name(size_t at) const { return is_word_character(text_[at]) || text_[at] == '-'; }
+
+  void look_at(size_t at) {
+    const std::string_view rest = text_.substr(at);
+    if (rest.starts_with("<!--")) hide(at + 4, find("-->", at + 4));
+    if (rest.starts_with(":-")) hide(at + 2, find(well_formed_ ? "}" : "\n", at));
+    if (rest.starts_with("://") && at >= url_end_) {
+      hide_in_url(at, std::min(find("\n", at), well_formed_ ? find("<", at) : text_.size()));
+    }
+    if (in_name(at) && (at == 0 || !in_name(at - 1))) look_at_word(at);
+  }
+
+  void look_at_word(size_t start) {
+    size_t end = start;
+    while (end < text_.size() && in_name(end)) ++end;
     const std::string_view word = text_.substr(start, end - start);
     const bool secret = names_a_secret(word);
-    if (!secret && word != "url") return end;
+    if (!secret && word != "url") return;
     const size_t open = text_.find_first_not_of(" \t\n=", end);
-    if (open == std::string_view::npos) return end;
-    if (text_[open] != '"' && text_[open] != '\'') {
-      const bool takes_value = !well_formed_ || contains(text_.substr(end, open - end), "=") ||
-                               (start > 0 && text_[start - 1] == '<');
-      return secret && takes_value ? hide(open, find("\n", open)) : end;
-    }
+    if (open == std::string_view::npos) return;
+    const bool is_tag = start > 0 && text_[start - 1] == '<';
+    if (well_formed_ && !is_tag && !contains(text_.substr(end, open - end), "=")) return;
+
+    if (text_[open] != '"' && text_[open] != '\'') return hide(open, find("\n", open));
     const size_t close = find(text_.substr(open, 1), open + 1);
-    if (is_plain_variable(text_.substr(open + 1, close - open - 1))) return close;
+    if (is_plain_variable(text_.substr(open + 1, close - open - 1))) return;
     const size_t stop = well_formed_ ? close : find("\n", close);
-    return secret ? hide(open + 1, stop) : hide_in_url(open + 1, stop);
+    if (secret) return hide(open + 1, stop);
+    if (stop > url_end_) hide_in_url(open + 1, stop);
   }
 
-  size_t hide_in_url(size_t start, size_t end) {
+  void hide_in_url(size_t start, size_t end) {
     const std::string_view url = text_.substr(start, end - start);
-    const size_t scheme = url.find("://");
-    const size_t colon = url.find(':', scheme < url.find('@') ? scheme + 3 : 0);
+    size_t colon = url.find(':');
+    if (colon == url.find("://") && colon < url.size()) colon = url.find(':', colon + 1);
     const size_t last_at = url.rfind('@');
-    if (last_at != std::string_view::npos && colon < last_at) {
-      hide(start + colon + 1, start + last_at);
-    }
-    const size_t query = url.find_first_of("?;");
-    if (query != std::string_view::npos) hide(start + query + 1, end);
-    // Whatever else the stretch holds is looked at too, but not as a URL again.
-    for (size_t at = start; at < end && at < text_.size();) {
-      at = text_.substr(at).starts_with("://") || text_.substr(at).starts_with("url") ? at + 3
-                                                                                      : step(at);
-    }
-    return std::max(start, end);
+    if (last_at < url.size() && colon < last_at) hide(start + colon + 1, start + last_at);
+    const size_t options = url.find_first_of("?;");
+    if (options < url.size()) hide(start + options + 1, end);
+    url_end_ = end;
   }
 
   std::string_view text_;
   bool well_formed_;
-  std::vector<bool> secret_;
+  std::vector<size_t> hidden_until_;  ///< By the place where a hidden stretch starts.
+  size_t url_end_ = 0;
+  std::map<std::string_view, std::pair<size_t, size_t>> last_search_;
 };
 
 }  // namespace

@@ -19,9 +19,10 @@ class Lexer {
       : sql_(sql),
         mysql_(scheme == "mysql"),
         sqlite_(scheme == "sqlite"),
-        postgresql_(scheme == "postgresql") {}
+        postgresql_(scheme == "postgresql"),
+        clickhouse_(!mysql_ && !sqlite_ && !postgresql_) {}
 
-  bool has_backslash_escapes() const { return !sqlite_ && !postgresql_; }
+  bool has_backslash_escapes() const { return mysql_ || clickhouse_; }
 
   Token next(size_t at) const {
     const std::string_view rest = sql_.substr(at);
@@ -33,14 +34,16 @@ class Lexer {
     if (rest.starts_with("${")) return {Kind::Variable, past("}", at)};
     if (c == '\'') return {Kind::Literal, quote_end(at, has_backslash_escapes())};
     if (c == '"') return {Kind::Quoted, quote_end(at, has_backslash_escapes())};
-    if (c == '`') return {Kind::Quoted, quote_end(at, has_backslash_escapes() && !mysql_)};
+    if (c == '`') return {Kind::Quoted, quote_end(at, clickhouse_)};
     if (c == '[' && sqlite_) return {Kind::Quoted, past("]", at)};
     if (postgresql_ && equals_ignoring_case(rest.substr(0, 2), "e'")) {
       return {Kind::Quoted, quote_end(at + 1, true)};
     }
+    if (clickhouse_ && rest.starts_with("‘")) return {Kind::Quoted, past("’", at)};
+    if (clickhouse_ && rest.starts_with("“")) return {Kind::Quoted, past("”", at)};
     size_t end = at + 1;
     while ((c == '$' || is_word_character(c)) && is_word_character(peek(end))) ++end;
-    if (c == '$' && peek(end) == '$' && !mysql_ && !sqlite_) {
+    if (c == '$' && peek(end) == '$' && (postgresql_ || clickhouse_)) {
       const size_t close = sql_.find(sql_.substr(at, end + 1 - at), end + 1);
       return {Kind::Quoted, close == std::string_view::npos ? sql_.size() : close + end + 1 - at};
     }
@@ -57,7 +60,7 @@ class Lexer {
   bool starts_line_comment(std::string_view rest) const {
     if (rest.starts_with("--")) return !mysql_ || trim(rest.substr(2, 1)).empty();
     if (mysql_) return rest.starts_with('#');
-    return !sqlite_ && !postgresql_ &&
+    return clickhouse_ &&
            (rest.starts_with("# ") || rest.starts_with("#!") || rest.starts_with("//"));
   }
 
@@ -86,6 +89,7 @@ class Lexer {
   bool mysql_;
   bool sqlite_;
   bool postgresql_;
+  bool clickhouse_;
 };
 
 /// The end of the one statement in `sql`.
