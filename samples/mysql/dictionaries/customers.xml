@@ -1,0 +1,1 @@
+<dictionary name="customers" from="customers"/>
