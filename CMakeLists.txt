@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Toolchain.cmake)
 include(cmake/Chdb.cmake)
+include(cmake/EmbedFiles.cmake)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
@@ -45,6 +46,9 @@ add_executable(dimsmith ${cli_sources})
 target_link_libraries(dimsmith PRIVATE dimsmith_core Boost::program_options)
 set_source_files_properties(src/cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS DIMSMITH_VERSION="${PROJECT_VERSION}")
+embed_files(dimsmith example_project.inc
+  dimsmith.xml transforms/customers.xml dictionaries/customers.xml
+  samples/crm/customer.csv samples/crm/address.csv samples/crm/city.csv)
 
 option(DIMSMITH_TESTS "Build the tests" ON)
 if(DIMSMITH_TESTS)
