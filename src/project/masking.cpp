@@ -23,6 +23,10 @@ bool is_plain_variable(std::string_view value) {
          is_variable_name(value.substr(2, value.size() - 3));
 }
 
+bool starts_with_port(std::string_view text) {
+  return parse_number<uint16_t>(text.substr(0, text.find_first_of("/\"'"))).has_value();
+}
+
 /// Every place is judged by itself, so one that is misread can hide too much but never too little.
 class SecretFinder {
  public:
@@ -89,7 +93,11 @@ class SecretFinder {
     size_t colon = url.find(':');
     if (colon == url.find("://") && colon < url.size()) colon = url.find(':', colon + 1);
     const size_t last_at = url.rfind('@');
-    if (last_at < url.size() && colon < last_at) hide(start + colon + 1, start + last_at);
+    if (last_at < url.size() && colon < last_at) {
+      hide(start + colon + 1, start + last_at);
+    } else if (colon < url.find('[') && !starts_with_port(url.substr(colon + 1))) {
+      hide(start + colon + 1, end);
+    }
     const size_t options = url.find_first_of("?;");
     if (options < url.size()) hide(start + options + 1, end);
     url_end_ = end;

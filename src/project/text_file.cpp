@@ -75,6 +75,8 @@ Error TextFile::error(size_t offset, std::string_view message) const {
   const size_t end = std::min(text_.find('\n', offset), text_.size());
   size_t from = std::min(text_.find_first_not_of(" \t", start), offset);
   size_t to = std::min(end, offset + kReach);
+  // Past a syntax error, any quote may open a secret.
+  if (!well_formed_) to = std::min(to, text_.find_first_of("\"'", offset));
   std::string shown;
   if (offset - from > kReach) {
     from = offset - kReach;

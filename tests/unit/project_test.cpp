@@ -285,6 +285,7 @@ TEST_CASE("no error shows a secret", "[project]") {
       R"(<connection name="c" url="mysql://u:XYZ"XYZ@h"/>)",
       R"(<connection name="c" url="u:XYZ@h"/>)", R"(<connection uri="mysql://u:XYZ@h"/>)",
       R"(<connection name="c" url="mysql://h?key=XYZ"/>)", R"(<connection bad="${P:-XYZ}"/>)",
+      R"(<connection name="c" url="mysql://u:XYZ"/>)", R"(<connection pas sword="XYZ"/>)",
       R"(<serve token="XYZ XYZ"/>)", R"(<serve url="http://u:XYZ@h"/>)", R"(<bad/><!-- XYZ -->)");
   CAPTURE(line);
   CHECK_THAT(problem_with(settings("\n" + line + "\n")),
