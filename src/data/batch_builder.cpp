@@ -44,8 +44,13 @@ void BatchBuilder::add_null(size_t column) {
 }
 
 void BatchBuilder::add_text(size_t column, std::string_view text) {
-  if (!append_text(column, text)) refuse(column, text);
+  if (!try_add_text(column, text)) refuse(column, text);
+}
+
+bool BatchBuilder::try_add_text(size_t column, std::string_view text) {
+  if (!append_text(column, text)) return false;
   mark_present(column);
+  return true;
 }
 
 void BatchBuilder::add_integer(size_t column, int64_t value) {

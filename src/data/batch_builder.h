@@ -23,6 +23,8 @@ class BatchBuilder {
   void add_null(size_t column);
   /// A value of any type, as SQL databases print it.
   void add_text(size_t column, std::string_view text);
+  /// The same, but gives false and adds nothing where add_text() would throw.
+  bool try_add_text(size_t column, std::string_view text);
   /// A Bool or an Integer; or a Date or DateTime as Micros.
   void add_integer(size_t column, int64_t value);
   void add_float(size_t column, double value);

@@ -69,6 +69,14 @@ Conversion parse(const std::string& text, const Type& to) {
         fmt::format("position({}, concat(substring(toString([{}]), 2, -1), ' = '))", type, text);
     return {sql::cast(fmt::format("if({} > 0, {}, NULL)", known, text), to.with_nullable(true))};
   }
+  if (to.name == "UUID" || (to.kind == Kind::Other && contains(to.name, "Int"))) {
+    // These casts take letters beyond f, and wrap around.
+    const std::string value = sql::cast(text, to.with_nullable(true));
+    const auto bare = [&](const std::string& spelled) {
+      return to.name == "UUID" ? fmt::format("lower(replaceAll({}, '-', ''))", spelled) : spelled;
+    };
+    return {value, fmt::format("{} != {}", bare(as_text(value, to)), bare(text))};
+  }
   switch (to.kind) {
     case Kind::Decimal: return parse_decimal(text, to);
     case Kind::Date:
@@ -83,14 +91,37 @@ Conversion parse(const std::string& text, const Type& to) {
   }
 }
 
+/// The strings, numbers and brackets of a JSON text, each in one spelling, and sorted because the
+/// order of an object's keys means nothing.
+std::string json_tokens(const std::string& json) {
+  const std::string tokens = fmt::format(
+      "extractAll({}, {})", json, sql::text(R"re("(?:[^"\\]|\\.)*"|[][{}]|[^][{}\s,:"]+)re"));
+  const std::string bare = fmt::format(
+      "arrayMap(_t -> if(startsWith(_t, '\"'), JSONExtractString(_t), _t), {})", tokens);
+  return fmt::format(
+      "arraySort(arrayMap(_t -> if(match(_t, '^-?[0-9.]+[eE][-+]?[0-9]+$'), "
+      "toString(toFloat64OrZero(_t)), replaceRegexpOne(_t, {}, {})), {}))",
+      sql::text(R"(^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$)"), sql::text(R"(\1\2)"), bare);
+}
+
 Conversion parse_nested(const std::string& text, const Type& to) {
+  const std::string json = fmt::format("ifNull({}, '')", text);
+  // A bare number would pass through a double; one in quotes is parsed as its own type.
+  const std::string quoted =
+      fmt::format("replaceRegexpAll({}, {}, {})", json,
+                  sql::text(R"re("((?:[^"\\]|\\.)*)"|(-?\d[\d.eE+-]*))re"), sql::text(R"("\1\2")"));
   const std::string extracted =
-      fmt::format("JSONExtract(ifNull({}, ''), {})", text, sql::text(with_string_keys(to.name)));
+      fmt::format("JSONExtract({}, {})", quoted, sql::text(with_string_keys(to.name)));
   const std::string value = sql::cast(extracted, to.with_nullable(false));
-  const auto bare = [](const std::string& json) {
-    return fmt::format(R"(replaceRegexpAll({}, '[\\s"]', ''))", json);
-  };
-  return {value, fmt::format("ifNull({} != {}, 0)", bare(as_text(value, to)), bare(text))};
+  const std::string printed = as_text(value, to);
+  return {value, fmt::format("(isNotNull({}) AND {} != {} AND {} != {})", text, printed, json,
+                             json_tokens(printed), json_tokens(json))};
+}
+
+/// To Date or DateTime from their wide kin, which count the same days or seconds.
+Conversion narrow_time(const std::string& expression, const Type& to) {
+  return {sql::cast(expression, to.with_nullable(true)),
+          fmt::format("toInt64({}) NOT BETWEEN 0 AND {}", expression, (int64_t{1} << to.bits) - 1)};
 }
 
 }  // namespace
@@ -106,6 +137,9 @@ Conversion convert(const std::string& expression, const Type& from, const Type& 
   Conversion conversion;
   if (to.kind == Kind::Integer && from.kind == Kind::Integer) {
     conversion.value = fmt::format("accurateCastOrNull({}, {})", expression, sql::text(to.name));
+  } else if ((to.kind == Kind::Date || to.kind == Kind::DateTime) && from.kind == to.kind &&
+             from.scale == 0 && to.bits < from.bits) {
+    conversion = narrow_time(expression, to);
   } else {
     conversion = parse(as_text(expression, from), to);
   }

@@ -17,6 +17,7 @@ namespace {
 const Strings kSessionSettings = {
     "--session_timezone=UTC",
     "--join_use_nulls=1",
+    "--print_pretty_type_names=0",
     "--precise_float_parsing=1",
     "--output_format_json_quote_denormals=1",
     "--output_format_json_escape_forward_slashes=0",
@@ -185,6 +186,8 @@ class EmbeddedEngine : public Engine {
     return table;
   }
 
+  fs::path scratch_parent() const override { return runtime().scratch().path() / "files"; }
+
   std::string run(const std::string& sql, const std::string& format) override {
     return std::string(query_whole(sql, format).checked().bytes());
   }
@@ -228,8 +231,14 @@ class EmbeddedEngine : public Engine {
 
   Result query_whole(const std::string& sql, const std::string& format) {
     log_statement(sql);
-    return Result(
-        Chdb::api().query_n(connection(), sql.data(), sql.size(), format.data(), format.size()));
+    const auto query = [&](std::string_view text) {
+      return Result(Chdb::api().query_n(connection(), text.data(), text.size(), format.data(),
+                                        format.size()));
+    };
+    Result result = query(sql);
+    // chDB puts what a failed statement had printed in front of the next statement's output.
+    if (result.error() != nullptr) query("SELECT 1");
+    return result;
   }
 
   uint64_t insert_into(const std::string& function, const std::string& select) {

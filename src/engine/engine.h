@@ -31,6 +31,9 @@ class Engine {
   /// Takes in all of a stream. Thread-safe, and does not use the session.
   virtual Table stage(RowStream& rows) const = 0;
 
+  /// A local folder for a ScratchFolder's files, which goes when the process ends.
+  virtual fs::path scratch_parent() const = 0;
+
   /// Runs any statement, and gives all of its output in that ClickHouse format.
   virtual std::string run(const std::string& sql, const std::string& format) = 0;
   /// Streams a SELECT whose columns are known to be `schema`.

@@ -56,6 +56,17 @@ struct DeclaredColumn {
   std::string origin;
 };
 
+enum class DateOrder { Unstated, DayFirst, MonthFirst };
+
+/// What a text file cannot say about itself. Each is empty or 0 unless the user stated it.
+struct TextOptions {
+  std::string encoding;
+  char delimiter = 0;
+  std::optional<size_t> skip_rows;  ///< Lines above the header.
+  char decimal = 0;                 ///< '.' or ','.
+  DateOrder date_order = DateOrder::Unstated;
+};
+
 /// Exactly one of `table`, `query` and `file` is set.
 struct Source {
   std::string name;
@@ -68,6 +79,7 @@ struct Source {
   fs::path file;
   std::string format;  ///< "csv", "tsv", "json", "jsonl" or "parquet"; by default the extension's.
   Zone zone;           ///< Of a file's date-times without one.
+  TextOptions text;
 
   std::vector<DeclaredColumn> declared;
   std::string origin;

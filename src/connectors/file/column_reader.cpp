@@ -1,0 +1,253 @@
+#include "connectors/file/column_reader.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "connectors/file/spelling.h"
+#include "connectors/file/text_file.h"
+
+namespace dimsmith {
+namespace {
+
+// A number is read as one of the first three, with one of the next two; a time likewise.
+constexpr unsigned kInteger = 1U << 0U;
+constexpr unsigned kDecimal = 1U << 1U;
+constexpr unsigned kFloat = 1U << 2U;
+constexpr unsigned kPoint = 1U << 3U;
+constexpr unsigned kComma = 1U << 4U;
+constexpr unsigned kDate = 1U << 5U;
+constexpr unsigned kDateTime = 1U << 6U;
+constexpr unsigned kDayFirst = 1U << 7U;
+constexpr unsigned kMonthFirst = 1U << 8U;
+constexpr unsigned kBool = 1U << 9U;
+
+constexpr unsigned kNumberTypes = kInteger | kDecimal | kFloat;
+constexpr unsigned kMarks = kPoint | kComma;
+constexpr unsigned kTimeTypes = kDate | kDateTime;
+constexpr unsigned kOrders = kDayFirst | kMonthFirst;
+
+constexpr int kGuessedPrecision = 38;
+constexpr int kGuessedScale = 10;
+constexpr int kMicrosecondScale = 6;
+
+bool is_number(const Type& type) {
+  return type.kind == Kind::Integer || type.kind == Kind::Decimal || type.kind == Kind::Float;
+}
+
+bool is_time(const Type& type) { return type.kind == Kind::Date || type.kind == Kind::DateTime; }
+
+/// The types that a column may be guessed to have if it holds this number.
+unsigned guessable_types(const spelling::Number& number) {
+  constexpr size_t kInt64Digits = 19;
+  const bool whole = number.written_whole;
+  if (number.like_a_code) return 0;
+  const bool fits_int64 = number.whole_digits < kInt64Digits ||
+                          parse_number<int64_t>(number.plain.substr(0, number.plain.find('.')));
+  // Longer runs of digits are identifiers, such as those of SIM cards.
+  if (!fits_int64 && whole) return 0;
+  return (fits_int64 && whole ? kInteger : 0) |
+         (fits_int64 && number.fraction_digits <= kGuessedScale ? kDecimal : 0) |
+         (spelling::survives_double(number) ? kFloat : 0);
+}
+
+bool is_float_word(std::string_view text) {
+  const std::optional<double> value = parse_number<double>(text);
+  return value && !std::isfinite(*value);
+}
+
+bool fits_float32(std::string_view text) { return parse_number<float>(text).has_value(); }
+
+}  // namespace
+
+ColumnReader::ColumnReader(TextColumn column, const Column* declared, const Source& source)
+    : column_(std::move(column)), declared_(declared != nullptr), source_(source) {
+  const TextOptions& options = source.text;
+  unsigned numbers = kNumberTypes | kMarks;
+  if (options.decimal != 0) numbers &= options.decimal == '.' ? ~kComma : ~kPoint;
+  // A JSON number has a point, whatever the numbers in its strings have.
+  if (column_.is_json && !column_.quoted) numbers = kNumberTypes | kPoint;
+  unsigned times = kTimeTypes | kOrders;
+  if (options.date_order == DateOrder::DayFirst) times &= ~kMonthFirst;
+  if (options.date_order == DateOrder::MonthFirst) times &= ~kDayFirst;
+
+  if (declared_) {
+    column_.name = declared->name;
+    type_ = declared->type;
+    left_ = is_number(type_) ? numbers : is_time(type_) ? times : 0;
+  } else {
+    type_ = {.nullable = false, .guessed = true};
+    left_ = column_.quoted ? times : numbers | times | kBool;
+  }
+  keeps_empty_ = column_.is_json || (declared_ && type_.kind == Kind::String);
+}
+
+ColumnReader::Text ColumnReader::value_of(Text text) const {
+  if (column_.is_json) return text;
+  if (keeps_empty_ && !type_.nullable) return column_.null_is_empty ? text.value_or("") : text;
+  if (!text || (column_.null_is_empty && *text == "\\N")) return std::nullopt;
+  if (keeps_empty_) return text;
+  if (text->empty()) return std::nullopt;
+  const bool has_no_words = declared_ && type_.kind != Kind::Other;
+  if (has_no_words && (trim(*text).empty() || equals_ignoring_case(*text, "null"))) {
+    return std::nullopt;
+  }
+  return text;
+}
+
+bool ColumnReader::see(Text text, uint64_t place) {
+  text = value_of(text);
+  if (!text) return !declared_ && !std::exchange(type_.nullable, true);
+  if (left_ == 0) return false;
+  const std::string_view value = column_.is_json ? *text : trim(*text);
+  const bool had_doubt = two_numbers_ || two_dates_;
+  const Readings left =
+      number_readings(value, place) | time_readings(value, place) | truth_readings(value);
+  // What a declared type cannot read is for add() to refuse.
+  if (declared_ && left == 0) return false;
+  const bool is_first = !std::exchange(has_value_, true);
+  if (std::exchange(left_, left) == left && !is_first &&
+      had_doubt == (two_numbers_ || two_dates_)) {
+    return false;
+  }
+  if (!declared_) choose_type();
+  return true;
+}
+
+ColumnReader::Readings ColumnReader::number_readings(std::string_view text, uint64_t place) {
+  if ((left_ & kMarks) == 0) return 0;
+  std::optional<spelling::Number> point;
+  std::optional<spelling::Number> comma;
+  if ((left_ & kPoint) != 0) point = spelling::read_number(text, '.', buffer_);
+  if ((left_ & kComma) != 0) {
+    comma = point && !point->marked ? point : spelling::read_number(text, ',', other_buffer_);
+  }
+  // Between commas, "1,5" is more often a list, and "10.100.200" is never a number.
+  const bool expects_comma = declared_ || source_.text.decimal == ',' || column_.delimiter != ',';
+  if (comma && comma->marked && !point && source_.text.decimal == 0 &&
+      !(expects_comma && (declared_ || contains(text, ",") || (left_ & kPoint) == 0))) {
+    comma.reset();
+  }
+  if (!point && !comma) return 0;
+  if (point && comma && point->marked && !two_numbers_ && point->plain != comma->plain &&
+      (contains(text, ",") || column_.delimiter == ';' ||
+       (declared_ && type_.kind == Kind::Integer))) {
+    two_numbers_ = {std::string(text), place};
+  }
+  const Readings types =
+      left_ & (declared_ ? kNumberTypes : guessable_types(point ? *point : *comma));
+  return types == 0 ? 0 : types | (point ? kPoint : 0) | (comma ? kComma : 0);
+}
+
+ColumnReader::Readings ColumnReader::time_readings(std::string_view text, uint64_t place) {
+  if ((left_ & kOrders) == 0) return 0;
+  bool has_clock = false;
+  const auto read = [&](DateOrder order) -> std::optional<Micros> {
+    const std::optional<std::string_view> iso = spelling::to_iso_time(text, order, buffer_);
+    if (!iso) return std::nullopt;
+    has_clock = iso->size() > std::string_view("YYYY-MM-DD").size();
+    return parse_time(*iso);
+  };
+  Readings orders = left_ & kOrders;
+  if (!read(DateOrder::Unstated)) {
+    const std::optional<Micros> day_first = read(DateOrder::DayFirst);
+    const std::optional<Micros> month_first = read(DateOrder::MonthFirst);
+    orders &= (day_first ? kDayFirst : 0) | (month_first ? kMonthFirst : 0);
+    if (orders == kOrders && day_first != month_first && !two_dates_) {
+      two_dates_ = {std::string(text), place};
+    }
+  }
+  return orders == 0 ? 0 : orders | (left_ & (has_clock && !declared_ ? kDateTime : kTimeTypes));
+}
+
+ColumnReader::Readings ColumnReader::truth_readings(std::string_view text) const {
+  return (left_ & kBool) != 0 && spelling::read_bool(text) ? kBool : 0;
+}
+
+void ColumnReader::choose_type() {
+  const auto is_left = [&](unsigned reading) { return (left_ & reading) != 0; };
+  type_ = (is_left(kBool)       ? Type::boolean()
+           : is_left(kInteger)  ? Type::integer(64)
+           : is_left(kDecimal)  ? Type::decimal(kGuessedPrecision, kGuessedScale)
+           : is_left(kFloat)    ? Type::floating(64)
+           : is_left(kDate)     ? Type::date()
+           : is_left(kDateTime) ? Type::date_time(kMicrosecondScale)
+                                : Type::text())
+              .with_nullable(type_.nullable);
+  type_.guessed = true;
+}
+
+const ColumnReader::Example* ColumnReader::doubt() const {
+  if (two_numbers_ && (left_ & kMarks) == kMarks) return &*two_numbers_;
+  if (two_dates_ && (left_ & kOrders) == kOrders) return &*two_dates_;
+  return nullptr;
+}
+
+void ColumnReader::require_settled(std::string_view place_unit) const {
+  const Example* example = doubt();
+  if (example == nullptr) return;
+  fail("{} {}: column '{}' holds {}, and no value shows whether {}{}", place_unit, example->place,
+       column_.name, show_value(example->text),
+       is_time(type_) ? "day or month comes first; state date-format=\"DD/MM/YYYY\" or "
+                        "date-format=\"MM/DD/YYYY\""
+                      : "that is a fraction or thousands; state decimal=\".\" or decimal=\",\"",
+       declared_ ? "" : ", or declare the column a String");
+}
+
+char ColumnReader::decimal() const { return (left_ & kPoint) != 0 ? '.' : ','; }
+
+DateOrder ColumnReader::date_order() const {
+  return (left_ & kDayFirst) != 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
+}
+
+Column ColumnReader::column() const { return {column_.name, type_}; }
+
+Type ColumnReader::staged_type() const {
+  return type_.scale > kMicrosecondScale && type_.kind == Kind::DateTime
+             ? Type::text().with_nullable(type_.nullable)
+             : type_.plain();
+}
+
+std::optional<std::string_view> ColumnReader::canonical(std::string_view text) {
+  text = trim(text);
+  if (type_.kind == Kind::Bool) {
+    const std::optional<bool> truth = spelling::read_bool(text);
+    return !truth ? text : *truth ? "1" : "0";
+  }
+  if (is_number(type_)) {
+    const std::optional<spelling::Number> number = spelling::read_number(text, decimal(), buffer_);
+    if (!number)
+      return type_.kind == Kind::Float && is_float_word(text) ? Text(text) : std::nullopt;
+    if (type_.name == "Float32" && !fits_float32(number->plain)) return std::nullopt;
+    return number->plain;
+  }
+  const Text iso = spelling::to_iso_time(text, date_order(), buffer_);
+  if (!iso || type_.scale <= kMicrosecondScale) return iso;
+  // Micros cannot hold the fraction, so it passes as text.
+  const size_t point = std::min(iso->find('.'), iso->size());
+  const size_t end = std::min(iso->find_first_not_of(".0123456789", point), iso->size());
+  const std::optional<Micros> seconds =
+      parse_time(fmt::format("{}{}", iso->substr(0, point), iso->substr(end)), source_.zone);
+  if (!seconds) return std::nullopt;
+  return other_buffer_ = format_time(*seconds).append(iso->substr(point, end - point));
+}
+
+void ColumnReader::add(Text text, BatchBuilder& builder, size_t index) {
+  text = value_of(text);
+  if (!text) {
+    if (type_.nullable) return builder.add_null(index);
+    if (type_.kind == Kind::Nested) fail("column '{}' has no value, and needs one", column_.name);
+    fail("column '{}' has no value; declare it Nullable({}) to allow that", column_.name,
+         type_.name);
+  }
+  if (type_.kind == Kind::String || type_.kind == Kind::Nested || type_.kind == Kind::Other) {
+    if (!is_utf8(*text)) refuse_bytes(*text, fmt::format("column '{}'", column_.name));
+    return builder.add_text(index, *text);
+  }
+  const Text value = canonical(*text);
+  if (value && builder.try_add_text(index, *value)) return;
+  if (!is_utf8(*text)) refuse_bytes(*text, fmt::format("column '{}'", column_.name));
+  fail("column '{}' holds {}, which is not a valid {}{}", column_.name, show_value(*text),
+       type_.name, is_number(type_) && decimal() == ',' ? " with a decimal comma" : "");
+}
+
+}  // namespace dimsmith

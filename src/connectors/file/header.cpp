@@ -1,0 +1,198 @@
+#include "connectors/file/header.h"
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "base/error.h"
+#include "connectors/file/spelling.h"
+
+namespace dimsmith {
+namespace {
+
+bool is_filled(const std::string& cell) { return !trim(cell).empty(); }
+
+bool is_number_or_date(const std::string& cell) {
+  std::string buffer;
+  return spelling::read_number(trim(cell), '.', buffer) ||
+         spelling::read_number(trim(cell), ',', buffer) ||
+         spelling::to_iso_time(trim(cell), DateOrder::DayFirst, buffer);
+}
+
+struct Record {
+  Strings cells = {""};
+  size_t last_line = 0;
+  size_t unclosed_on_line = 0;
+
+  size_t filled() const { return std::ranges::count_if(cells, is_filled); }
+  /// The cells up to the last filled one.
+  size_t extent() const {
+    return cells.rend() - std::find_if(cells.rbegin(), cells.rend(), is_filled);
+  }
+  bool has_data() const { return std::ranges::any_of(cells, is_number_or_date); }
+  bool has_name(const std::string& name) const {
+    return std::ranges::any_of(
+        cells, [&](const std::string& cell) { return equals_ignoring_case(trim(cell), name); });
+  }
+};
+
+using Records = std::vector<Record>;
+
+/// The first records after line `skipped`, split just well enough to see their shape.
+Records peek(const TextFile& file, char delimiter, size_t skipped) {
+  constexpr size_t kFilledRecords = 40;
+  const std::string_view text = file.head();
+  Records records(1);
+  bool in_quotes = false;
+  size_t filled = 0;
+  for (size_t at = 0, line = 1; at < text.size() && filled < kFilledRecords; ++at) {
+    const char c = text[at];
+    const char following = at + 1 < text.size() ? text[at + 1] : '\0';
+    const bool ends_line = c == '\n' || (c == '\r' && following != '\n');
+    Record& record = records.back();
+    std::string& cell = record.cells.back();
+    record.last_line = line;
+    if (ends_line) ++line;
+    if (record.last_line <= skipped) continue;
+    if (in_quotes && c == '"') {
+      in_quotes = following == '"';
+      if (in_quotes) cell += text[++at];
+      if (!in_quotes) record.unclosed_on_line = 0;
+    } else if (in_quotes || (c != '"' && c != delimiter && !ends_line) ||
+               (c == '"' && is_filled(cell))) {
+      cell += c;
+    } else if (c == '"') {
+      in_quotes = true;
+      record.unclosed_on_line = line;
+    } else if (c == delimiter) {
+      record.cells.emplace_back();
+    } else {
+      filled += record.filled() > 0 ? 1 : 0;
+      records.emplace_back();
+    }
+  }
+  if (!file.head_is_all()) records.pop_back();
+  return records;
+}
+
+/// Whether the records above `candidate` are a title, and not a header with a broken row below.
+bool is_below_title(const Records& records, size_t candidate) {
+  const std::span<const Record> above(records.data(), candidate);
+  const Record& header = records[candidate];
+  if (header.filled() < 2 || is_number_or_date(header.cells[0])) return false;
+  const auto narrower = [&](const Record& record) { return record.extent() < header.extent(); };
+  if (!std::ranges::all_of(above, narrower)) return false;
+  const auto is_note = [](const Record& record) {
+    return record.filled() < 2 || record.cells[0].starts_with('#');
+  };
+  const bool set_off = above.back().filled() == 0 || above.back().cells[0].starts_with('#');
+  if (std::ranges::all_of(above, is_note) && (set_off || above.back().cells.size() > 1))
+    return true;
+  const std::span<const Record> below(records.begin() + std::ssize(above) + 1, records.end());
+  const auto is_row = [&](const Record& record) {
+    return record.cells.size() >= header.extent() && (set_off || record.has_data());
+  };
+  return !header.has_data() && std::ranges::any_of(below, is_row);
+}
+
+/// Drops the records above the header, and the blank ones below.
+void drop_title(Records& records, const Strings& declared, bool may_have_title) {
+  const auto is_blank = [](const Record& record) { return record.filled() == 0; };
+  const auto has_declared = [&](const Record& record) {
+    return !declared.empty() && std::ranges::all_of(declared, [&](const std::string& name) {
+      return record.has_name(name);
+    });
+  };
+  records.erase(records.begin(), std::ranges::find_if_not(records, is_blank));
+  size_t header = 0;
+  for (size_t i = 1; may_have_title && i < records.size() && !has_declared(records[header]); ++i) {
+    if (has_declared(records[i]) || is_below_title(records, i)) header = i;
+  }
+  records.erase(records.begin(), records.begin() + static_cast<ptrdiff_t>(header));
+  std::erase_if(records, is_blank);
+}
+
+/// Higher for the delimiter that makes the better table of the records.
+std::tuple<bool, size_t, size_t> regularity(const Records& records) {
+  if (records.empty()) return {};
+  const size_t width = records[0].cells.size();
+  const auto alike = std::ranges::count_if(
+      records, [&](const Record& record) { return record.cells.size() == width; });
+  return {width > 1, alike, width};
+}
+
+Strings names_in(const Records& records) {
+  Strings names = spell_each(records[0].cells, trim);
+  const std::span<const Record> rows(records.begin() + 1, records.end());
+  // Some programs end each row with a delimiter, but not the header.
+  const auto ends_in_delimiter = [&](const Record& row) {
+    return row.cells.size() == names.size() + 1 && row.extent() <= names.size();
+  };
+  if (!rows.empty() && std::ranges::all_of(rows, ends_in_delimiter)) names.emplace_back();
+  for (size_t i = 0; i < records[0].extent(); ++i) {
+    const auto fills = [&](const Record& row) {
+      return i < row.cells.size() && is_filled(row.cells[i]);
+    };
+    if (names[i].empty() && std::ranges::any_of(rows, fills))
+      names[i] = fmt::format("column{}", i + 1);
+  }
+  return names;
+}
+
+bool is_padded(const Record& record) {
+  return record.cells.size() > 1 &&
+         std::all_of(record.cells.begin() + 1, record.cells.end(), [](const std::string& cell) {
+           return cell.starts_with(' ') || !is_filled(cell);
+         });
+}
+
+/// The delimiter that a first line `sep=;` gives to Excel, or 0.
+char announced_delimiter(std::string_view text) {
+  if (text.starts_with('"')) text.remove_prefix(1);
+  return text.size() > 4 && to_lower(text.substr(0, 4)) == "sep=" ? text[4] : '\0';
+}
+
+}  // namespace
+
+Header find_header(const TextFile& file, const TextOptions& options, char usual,
+                   const Strings& declared) {
+  const char announced = announced_delimiter(file.head());
+  const char stated = options.delimiter != 0 ? options.delimiter : announced;
+  const std::string candidates = stated != 0 ? std::string{stated} : usual + std::string(",;\t|");
+  Header header{.delimiter = candidates[0]};
+  Records best;
+  for (const char delimiter : candidates) {
+    Records records = peek(file, delimiter, options.skip_rows.value_or(announced != 0 ? 1 : 0));
+    drop_title(records, declared, !options.skip_rows);
+    if (delimiter != candidates[0] &&
+        (!std::get<0>(regularity(records)) || regularity(records) <= regularity(best))) {
+      continue;
+    }
+    best = std::move(records);
+    header.delimiter = delimiter;
+  }
+  if (best.empty()) {
+    if (!file.head_is_all()) fail("found no header in its first {} bytes", file.head().size());
+    return header;
+  }
+  if (const size_t line = best[0].unclosed_on_line; line != 0) {
+    fail("line {}: a quote in the header is never closed", line);
+  }
+  header.last_line = best[0].last_line;
+  header.names = names_in(best);
+  header.padded = header.delimiter != '\t' && std::ranges::all_of(best, is_padded);
+  with_context(fmt::format("line {}", header.last_line), [&] {
+    for (const std::string& name : header.names) {
+      if (!is_utf8(name)) refuse_bytes(name, "the header");
+    }
+    if (!options.skip_rows && is_number_or_date(best[0].cells[0])) {
+      fail(
+          "the header starts with {}, which looks like a value; add a line of column names, or "
+          "state skip-rows=\"{}\" if these are the names",
+          show_value(header.names[0]), header.last_line - 1);
+    }
+  });
+  return header;
+}
+
+}  // namespace dimsmith

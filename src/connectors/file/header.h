@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "connectors/file/text_file.h"
+#include "project/model.h"
+
+namespace dimsmith {
+
+/// What the first lines of a CSV or TSV file say about the rest.
+struct Header {
+  char delimiter = ',';
+  size_t last_line = 0;  ///< Counted from 1. The rows begin on the next.
+  /// Trimmed; empty for a file with no header. An empty name is a column that must stay empty.
+  Strings names;
+  bool padded = false;  ///< A space follows every delimiter, and belongs to no value.
+};
+
+/// Finds the delimiter, and the header below any title. `usual` is the format's own delimiter.
+Header find_header(const TextFile& file, const TextOptions& options, char usual,
+                   const Strings& declared);
+
+}  // namespace dimsmith

@@ -1,0 +1,127 @@
+#include "connectors/file/text_file.h"
+
+#include <cerrno>
+#include <cstring>
+#include <functional>
+
+#include <boost/locale/utf.hpp>
+#include <fcntl.h>
+#include <iconv.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace dimsmith {
+namespace {
+
+constexpr size_t kChunk = size_t{1} << 18U;
+constexpr std::string_view kByteOrderMark = "\ufeff";
+
+using Sink = std::function<void(std::string_view)>;
+
+void read_chunks(const fs::path& path, const Sink& sink) {
+  const File file(path, O_RDONLY);
+  std::string chunk(kChunk, '\0');
+  while (const ssize_t length = read(file.fd(), chunk.data(), chunk.size())) {
+    if (length < 0) fail("cannot read it: {}", std::strerror(errno));
+    sink({chunk.data(), static_cast<size_t>(length)});
+  }
+}
+
+void read_decoded(const fs::path& path, const std::string& encoding, const Sink& sink) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<intptr_t>(opened) == -1) {
+    fail_usage("unknown encoding {}; `iconv -l` lists the known ones", show_value(encoding));
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> decoder(opened, iconv_close);
+  std::string pending;
+  std::string decoded(kChunk, '\0');
+  uint64_t offset = 0;
+  const auto refuse = [&] { fail("byte {} is not valid {}", offset + 1, encoding); };
+  read_chunks(path, [&](std::string_view chunk) {
+    pending += chunk;
+    for (int problem = E2BIG; problem == E2BIG;) {
+      char* in = pending.data();
+      char* out = decoded.data();
+      size_t in_left = pending.size();
+      size_t out_left = decoded.size();
+      problem = iconv(decoder.get(), &in, &in_left, &out, &out_left) == SIZE_MAX ? errno : 0;
+      offset += pending.size() - in_left;
+      pending.erase(0, pending.size() - in_left);
+      if (problem == EILSEQ) refuse();
+      sink({decoded.data(), out});
+    }
+  });
+  if (!pending.empty()) refuse();
+}
+
+/// The length of the part of `text` that is valid UTF-8.
+size_t utf8_length(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (auto at = text.begin(); at != text.end();) {
+    const auto start = at;
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(at, text.end()))) {
+      return start - text.begin();
+    }
+  }
+  return text.size();
+}
+
+Schema text_columns(size_t width) { return Schema(width, {"", Type::text().with_nullable(true)}); }
+
+}  // namespace
+
+TextFile::TextFile(const Engine& engine, const fs::path& original, const std::string& encoding,
+                   std::string_view tail)
+    : folder_(engine.scratch_parent()), path_(folder_.path() / "text") {
+  File copy(path_, O_WRONLY | O_CREAT | O_EXCL);
+  const Sink sink = [&](std::string_view text) {
+    while (head_.empty() && text.starts_with(kByteOrderMark)) {
+      text.remove_prefix(kByteOrderMark.size());
+    }
+    head_is_all_ = head_.size() < kChunk;
+    if (head_is_all_) head_ += text;
+    has_quote_or_backslash_ =
+        has_quote_or_backslash_ || contains(text, "\"") || contains(text, "\\");
+    copy.write(text);
+  };
+  encoding.empty() ? read_chunks(original, sink) : read_decoded(original, encoding, sink);
+  copy.write(tail);
+
+  const std::string_view first_line = head().substr(0, head_.find_first_of("\r\n"));
+  if (first_line.substr(0, 4).find('\0') != std::string_view::npos) {
+    fail("it is not UTF-8 text; state its encoding, such as encoding=\"UTF-16\"");
+  }
+}
+
+bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }
+
+void refuse_bytes(std::string_view text, std::string_view holder) {
+  const size_t valid = utf8_length(text);
+  fail(
+      "{} holds the byte 0x{:02X} after {}, which is not UTF-8; state the file's encoding, such "
+      "as encoding=\"windows-1252\"",
+      holder, static_cast<unsigned char>(text[valid]), show_value(text.substr(0, valid)));
+}
+
+TextCursor::TextCursor(Engine& engine, const std::string& select, const std::string& settings,
+                       size_t width)
+    : stream_(engine.stream(
+          fmt::format("{} SETTINGS parallelize_output_from_storages = 0, max_block_size = 16384, "
+                      "input_format_max_block_size_bytes = 8000000, {}",
+                      select, settings),
+          text_columns(width))),
+      cursor_(*stream_) {}
+
+ParseFailure::ParseFailure(std::string_view message) {
+  constexpr std::string_view kRow = "(at row ";
+  if (const size_t at = message.find(kRow); at != std::string_view::npos) {
+    const std::string_view rest = message.substr(at + kRow.size());
+    row = parse_number<uint64_t>(rest.substr(0, rest.find(')')));
+    message = message.substr(0, at);
+  }
+  message = message.substr(0, message.find("(in file/uri"));
+  reason = message.substr(0, message.find_last_not_of(": ") + 1);
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace dimsmith {
+
+/// A private copy of a text file in UTF-8, without a byte order mark. It stays the same however
+/// often it is read, whatever happens to the original.
+class TextFile {
+ public:
+  /// `encoding` is a name that iconv knows, or empty for UTF-8. `tail` is put after the text.
+  TextFile(const Engine& engine, const fs::path& original, const std::string& encoding,
+           std::string_view tail = {});
+
+  const fs::path& path() const { return path_; }
+  /// The start of the text, and whether that is all of it.
+  std::string_view head() const { return head_; }
+  bool head_is_all() const { return head_is_all_; }
+  bool has_quote_or_backslash() const { return has_quote_or_backslash_; }
+
+ private:
+  ScratchFolder folder_;
+  fs::path path_;
+  std::string head_;
+  bool head_is_all_ = true;
+  bool has_quote_or_backslash_ = false;
+};
+
+bool is_utf8(std::string_view text);
+/// Throws an Error that says where `text`, which `holder` holds, stops being UTF-8.
+[[noreturn]] void refuse_bytes(std::string_view text, std::string_view holder);
+
+/// The rows of a SELECT of `width` Nullable(String)s from one file, in the file's order.
+class TextCursor {
+ public:
+  /// `settings` are those of the format.
+  TextCursor(Engine& engine, const std::string& select, const std::string& settings, size_t width);
+
+  bool next() { return cursor_.next(); }
+  std::optional<std::string_view> value(size_t column) {
+    return cursor_.is_null(column) ? std::nullopt : std::optional(cursor_.text(column));
+  }
+
+ private:
+  RowStreamPtr stream_;
+  RowCursor cursor_;
+};
+
+/// An error of the engine's parsers, without its dump of the rows.
+struct ParseFailure {
+  explicit ParseFailure(std::string_view message);
+
+  std::string reason;
+  std::optional<uint64_t> row;
+};
+
+}  // namespace dimsmith

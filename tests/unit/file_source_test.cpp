@@ -1,0 +1,311 @@
+#include "connectors/file/file_source.h"
+
+#include <catch2/catch.hpp>
+
+#include "base/error.h"
+#include "engine/sql.h"
+#include "support/engine.h"
+#include "support/test_project.h"
+
+namespace dimsmith::test {
+namespace {
+
+using Catch::Contains;
+using namespace std::string_literals;
+
+/// A file source, whose types and rows are shown as ClickHouse prints them.
+class Sample {
+ public:
+  /// `declared` is "name Type" items with "; " between.
+  Sample(const std::string& name, std::string_view content, const std::string& declared = {}) {
+    folder_.write(name, content);
+    source.file = folder_.path(name);
+    if (declared.empty()) return;
+    for (const std::string& item : split(replace_all(declared, "; ", ";"), ';')) {
+      const size_t space = item.find(' ');
+      source.declared.push_back({item.substr(0, space), item.substr(space + 1), "t.xml:1"});
+    }
+  }
+
+  Source source;
+  std::unique_ptr<Engine> engine = new_engine();
+
+  Sample& holding(const std::string& select, const std::string& format) {
+    engine->write_file(select, format, source.file);
+    return *this;
+  }
+
+  Table read() const { return read_file_source(*engine, source); }
+  std::string types() const { return replace_all(sql::structure(read().schema), "`", ""); }
+  std::string rows(const std::string& columns = "*") const {
+    const Table table = read();
+    return engine->run(fmt::format("SELECT {} FROM {}", columns, table.from), "Values");
+  }
+
+ private:
+  TestProject folder_;
+};
+
+const std::string kExtremes = R"(SELECT
+    toInt8(-128) AS i8, toInt64(9007199254740993) AS odd, toInt64(-9223372036854775808) AS i64,
+    18446744073709551615 AS u64, toUInt128('340282366920938463463374607431768211455') AS u128,
+    toDecimal128('-9999999999999999999999999999.9999999999', 10) AS wide, nan AS not_a_number,
+    -inf AS infinite, 5e-324 AS tiny, 1.7976931348623157e308 AS huge, toFloat32(0.1) AS f32,
+    true AS yes, toDate('2149-06-06') AS day, toDate32(toDateTime64('1000-01-01', 0)) AS first,
+    toDate32(toDateTime64('9999-12-31', 0)) AS last, toDateTime('2106-02-07 06:28:15') AS second,
+    toDateTime64('9999-12-31 23:59:59.999999', 6) AS micro,
+    toDateTime64('2020-01-01 00:00:00.123456789', 9) AS nano,
+    toUUID('ffffffff-0000-4000-8000-000000000001') AS uuid,
+    CAST('it''s', 'Enum8(''a'' = 1, ''it''''s'' = 2)') AS label, toIPv4('10.0.0.1') AS ip,
+    'a\0\t\\n\\U\r\n"😀'' ' AS `a.b "ж`, repeat('x', 1000000) AS long, '' AS blank,
+    CAST(NULL, 'Nullable(String)') AS nothing, toNullable('') AS something)";
+
+const std::string kNested = R"(SELECT
+    [18446744073709551615, 0] AS list, map(1, ['é', '"']) AS pairs, (1, 'a b') AS tuple,
+    [toDecimal128('1234567890123456789.0123456789', 10)] AS decimals, [1.5, NULL] AS holes)";
+
+}  // namespace
+
+TEST_CASE("declared types come back from a file exactly", "[files]") {
+  const auto [name, format, select] = GENERATE(table<std::string, std::string, std::string>({
+      {"a.csv", "CSVWithNames", kExtremes},
+      {"a.tsv", "TSVWithNames", kExtremes},
+      {"a.jsonl", "JSONEachRow", kExtremes},
+      {"a.jsonl", "JSONEachRow", kNested},
+      {"a.jsonl", "JSONStringsEachRow",
+       "SELECT 18446744073709551615 AS n, toDecimal64('1.5', 4) AS d"},
+      {"a.parquet", "Parquet", kExtremes},
+      {"a.parquet", "Parquet", kNested},
+  }));
+  CAPTURE(format);
+  Sample sample(name, "");
+  const Schema schema = sample.engine->describe(select);
+  for (const auto& [column, type] : schema) {
+    if (format != "Parquet" || (column != "u128" && column != "ip")) {
+      sample.source.declared.push_back({column, type.sql(), ""});
+    }
+  }
+  const std::string columns = "SELECT " + sql::names(names_of(sample.source.declared)) + " FROM ";
+  const Table table = sample.holding(select, format).read();
+  const auto shown = [&](const std::string& from) {
+    return replace_all(sample.engine->run(columns + from, "TSVWithNames"),
+                       std::string(1'000'000, 'x'), "...");
+  };
+  CHECK(table.rows == 1);
+  CHECK(shown(table.from) == shown(sql::subquery(select)));
+}
+
+TEST_CASE("a value that its declared type cannot hold is refused", "[files]") {
+  const auto [type, good, bad] = GENERATE(table<std::string, std::string, std::string>({
+      {"UInt8", "255", "300"},
+      {"UInt64", "1.0", "-1"},
+      {"Int32", "+7", "1.5"},
+      {"Decimal(10, 2)", "1e-2", "1.239"},
+      {"Float32", "inf", "1e39"},
+      {"Bool", "TRUE", "2"},
+      {"Date32", "2024-02-29", "2023-02-31"},
+      {"Date32", "2024-02-29 00:00:00", "2024-02-29 10:00:00"},
+      {"Date", "1970-01-01", "1969-12-31"},
+      {"DateTime", "2024-01-01T00:00:00Z", "2199-12-31 23:59:59"},
+      {"DateTime64(6)", "2024-01-01 00:00:00.000001", "2024-01-01 00:00:00.0000001"},
+      {"UUID", "00000000-0000-0000-0000-000000000001", "zzzzzzzz-0000-0000-0000-000000000001"},
+      {"Enum8('a' = 1)", "a", "1"},
+      {"FixedString(2)", "ab", "abc"},
+      {"Array(UInt8)", "[1]", "[300]"},
+      {"Array(Float64)", "[1.0]", "[null]"},
+  }));
+  CAPTURE(type);
+  const std::string reason = fmt::format("column 'v' holds '{}', which is not a valid", bad);
+  CHECK_THROWS_WITH(
+      Sample("a.csv", fmt::format("k,v\n\"a\nb\",{}\n\nc,{}\n", good, bad), "v " + type).read(),
+      Contains("a.csv: line 5: " + reason));
+  CHECK_THROWS_WITH(
+      Sample("a.json", fmt::format(R"([{{"v":"{}"}},{{"v":"{}"}}])", good, bad), "v " + type)
+          .read(),
+      Contains("a.json: row 2: " + reason));
+}
+
+TEST_CASE("a broken file is refused with its place", "[files]") {
+  const auto [name, content, declared, message] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"a.csv", "a,b\n1,x\n2\n", "", "line 3: the row that starts with '2' has too few"},
+          {"a.csv", "a,b\n1,x\n2,y,z\n", "", "line 3: field 3, 'z', has no column"},
+          {"a.csv", "a,b\n1,x\n2,y,,z\n", "", "line 3: field 3, '', has no column"},
+          {"a.csv", "a,b\n1,x,y\n2,y,z\n", "", "line 2: field 3, 'y', has no column"},
+          {"a.tsv", "a\tb\n1\tx\n2\n", "", "line 3: the row that starts with '2' has too few"},
+          {"a.csv", "a,b\n1,\"x\n2,y\n", "", "line 2: the quote before 'x' is never closed"},
+          {"a.csv", "a,b\n1,\"x", "", "line 2: the quote before 'x' is never closed"},
+          {"a.csv", "a,\"b\n1,x\n", "", "line 1: a quote in the header is never closed"},
+          {"a.csv", "a,b\n1,\"x\n2,\"y\"\n", "", "row 1 below the header: text follows a closing"},
+          {"a.csv", "a,b\n1,\n", "b Int32", "line 2: column 'b' has no value"},
+          {"a.csv", "a,b\n1,caf\xe9\n", "", "line 2: column 'b' holds the byte 0xE9 after 'caf'"},
+          {"a.csv",
+           "\xff\xfe"
+           "a\0"s,
+           "", "it is not UTF-8 text; state its encoding"},
+          {"a.csv", "a, a\n1,2\n", "", "two columns are named 'a'"},
+          {"a.csv", "id,nmae\n", "name String", "it has no column 'name'; did you mean 'nmae'?"},
+          {"a.csv", "1,x\n2,y\n", "", "line 1: the header starts with '1'"},
+          {"a.csv", "d\n01/02/2024\n", "", "line 2: column 'd' holds '01/02/2024', and no value"},
+          {"a.csv", "d\n13/02/2024\n02/13/2024\n", "d Date", "line 3: column 'd' holds '02/13"},
+          {"a.csv", "k;n\na;1.234\n", "", "line 2: column 'n' holds '1.234', and no value"},
+          {"a.csv", "n\n\"1,234\"\n", "n Float64", "line 2: column 'n' holds '1,234', and no"},
+          {"a.json", R"([{"a":1},{"a":2})", "", "it is cut short"},
+          {"a.jsonl", "{\"a\":1}\n{\"a\":", "", "row 2: it is cut short"},
+          {"a.jsonl", "{\"a\":1}\n{\"a\":x}", "", R"(row 2: '{"a":x}' is not valid JSON)"},
+          {"a.jsonl", R"({"a":1,"a":2})", "", "row 1: it has the key 'a' twice"},
+          {"a.json", R"([{"a":1},{}])", "a Int8", "row 2: column 'a' has no value"},
+          {"a.json", R"([{"a":""}])", "a Nullable(Int8)", "row 1: column 'a' holds ''"},
+          {"a.json", R"([{"mobil":1}])", "mobile Nullable(Int8)", "it has no column 'mobile'; did"},
+          {"a.parquet", "PAR1 and no more", "", "it is cut short, or is not Parquet"},
+      }));
+  CHECK_THROWS_WITH(Sample(name, content, declared).read(), Contains(name + ": " + message));
+}
+
+TEST_CASE("a missing file is named", "[files]") {
+  CHECK_THROWS_WITH(read_file_source(*new_engine(), {.file = "/none/a.csv"}),
+                    "/none/a.csv: cannot read it: No such file or directory");
+}
+
+TEST_CASE("guessed types are wide and change no value", "[files]") {
+  const auto [values, type, rows] = GENERATE(table<std::string, std::string, std::string>({
+      {"1|-9223372036854775808", "Int64", "(1),(-9223372036854775808)"},
+      {"1|", "Nullable(Int64)", "(1),(NULL)"},
+      {"1|01234", "String", "('1'),('01234')"},
+      {"+1555", "String", "('+1555')"},
+      {"555 123 456", "String", "('555 123 456')"},
+      {"12E3", "String", "('12E3')"},
+      {"10.100.200.100", "String", "('10.100.200.100')"},
+      {"89014103211118510720", "String", "('89014103211118510720')"},
+      {"\"1,2\"", "String", "('1,2')"},
+      {"1|1.234", "Decimal(38, 10)", "(1),(1.234)"},
+      {"2.0", "Decimal(38, 10)", "(2)"},
+      {"\"1,234\"|\"1,234.5\"", "Decimal(38, 10)", "(1234),(1234.5)"},
+      {"0.30000000000000004|1e-20", "Float64", "(0.30000000000000004),(1e-20)"},
+      {"0.12345678901234567891", "String", "('0.12345678901234567891')"},
+      {"true|FALSE", "Bool", "(true),(false)"},
+      {"1000-01-01", "Date32", "('1000-01-01')"},
+      {"2023-02-31", "String", "('2023-02-31')"},
+      {"2024-01-01|2024-01-01T01:00+02:00", "DateTime64(6, 'UTC')",
+       "('2024-01-01 00:00:00.000000'),('2023-12-31 23:00:00.000000')"},
+      {"bob |\"\"|\\N", "Nullable(String)", "('bob '),(NULL),(NULL)"},
+      {"5\" disk|'a'", "String", R"(('5" disk'),('\'a\''))"},
+  }));
+  const Sample sample("a.csv", "k,v\nk," + replace_all(values, "|", "\nk,"));
+  CHECK(sample.types() == "k String, v " + type);
+  CHECK(sample.rows("v") == rows);
+  CHECK(sample.read().schema[1].type.guessed);
+}
+
+TEST_CASE("the last row of a large file counts as much as the first", "[files]") {
+  const auto large = [](const std::string& name, const std::string& start, const std::string& row,
+                        const std::string& last) {
+    std::string content = start;
+    for (int i = 0; i < 40'000; ++i) content += row;
+    return Sample(name, content + last);
+  };
+  CHECK(large("a.csv", "a,b,c\n", "1,2,\n", "01,,3").types() ==
+        "a String, b Nullable(Int64), c Nullable(Int64)");
+  CHECK(large("a.csv", "a;b\n", "01/02/2024;1.000\n", "01/13/2024;0,5").rows("min(a), max(b)") ==
+        "('2024-01-02',1000)");
+  CHECK(large("a.jsonl", "", "{\"z\":1}\n", R"({"late":2})").types() ==
+        "z Nullable(Int64), late Nullable(Int64)");
+  CHECK_THROWS_WITH(large("a.csv", "a,b\n", "1,2\n", "3").read(), Contains("line 40002: "));
+}
+
+TEST_CASE("an empty field is NULL unless its column is declared as text", "[files]") {
+  const std::string declared = "a String; b Nullable(String); c Nullable(Int8)";
+  CHECK(Sample("a.csv", "k,a,b,c\n1,,,\n2,\"\",\"\",\"\"\n3,\\N,\\N,NULL", declared).rows() ==
+        R"((1,'',NULL,NULL),(2,'','',NULL),(3,'\\N',NULL,NULL))");
+  CHECK(Sample("a.tsv", "k\ta\tb\tc\n1\t\t\t\n2\t\t\\N\t\\N", declared).rows() ==
+        "(1,'','',NULL),(2,'',NULL,NULL)");
+}
+
+TEST_CASE("JSON keeps what it tells apart", "[files]") {
+  const Sample sample("a.json",
+                      R"([{"s":"", "n":0, "code":"12", "d":1234567890123456789.0123456789},
+                          {"s":null, "code":"13", "d":1e-10, "list":["\u00e9", 1.0]}])",
+                      "d Decimal(38, 10); GONE Nullable(Date)");
+  CHECK(sample.types() ==
+        "s Nullable(String), n Nullable(Int64), code String, d Decimal(38, 10), "
+        "list Nullable(String), GONE Nullable(Date)");
+  CHECK(sample.rows() == R"(('',0,'12',1234567890123456789.0123456789,NULL,NULL),)"
+                         R"((NULL,NULL,'13',0.0000000001,'["\\u00e9", 1.0]',NULL))");
+  CHECK(Sample("a.json", R"({"a":["\u00e9 \/"], "b":[1.0, 2.50], "c":{"y":"b","x":1}})",
+               "a Array(String); b Array(Float64); c Tuple(x Int8, y String)")
+            .rows() == "(['é /'],[1,2.5],(1,'b'))");
+}
+
+TEST_CASE("an empty file has no rows", "[files]") {
+  const auto [name, content] = GENERATE(table<std::string, std::string>({
+      {"a.csv", ""},
+      {"a.csv", "\ufeff \r\n\n"},
+      {"a.csv", "ID"},
+      {"a.tsv", "id\n\n"},
+      {"a.json", " [ ]\n"},
+      {"a.jsonl", "\ufeff\n"},
+      {"a.parquet", ""},
+  }));
+  CAPTURE(name, content);
+  const Sample sample(name, content, "id UInt16");
+  CHECK(sample.types() == "id UInt16");
+  CHECK(sample.rows("count()") == "(0)");
+  CHECK(Sample(name, content).read().rows == 0);
+}
+
+TEST_CASE("a file as people save it reads as the clean one", "[files]") {
+  const auto [name, content] = GENERATE(table<std::string, std::string>({
+      {"a.CSV", "\ufeffid,name,price,day\r\n1,\"a,b\",1234.5,2024-01-31\r\n"},
+      {"a.csv", "id,name,price,day\r1,\"a,b\",1234.5,2024-01-31\r"},
+      {"a.csv", "id;name;price;day\n1;a,b;1.234,50;31.01.2024\n"},
+      {"a.csv", "sep=|\nid|name|price|day\n1|a,b|1 234.5|1/31/2024\n"},
+      {"a.csv", "id\tname\tprice\tday\n1\ta,b\t1,234.50\t31-Jan-2024\n"},
+      {"a.csv", "Prices\n ID , name ,price,day\n\n1,\"a,b\",1234.5,2024/1/31\n,,,\n \n"},
+      {"a.csv",
+       "Prices,,,,\nAs of,today,,,\n,,,,\nid,name,price,day,\n1,\"a,b\",1234.5,2024-01-31,"},
+      {"a.csv", "id, name, price, day\n1, \"a,b\", 1234.5, \"January 31, 2024\"\n"},
+      {"a.csv", "id,name,price,day\n1,\"a,b\",1234.5,2024-01-31,\nid,name,price,day,\n"},
+      {"a.tsv", "id\tname\tprice\tday\r\n1\t\"a,b\"\t1234.5\t2024-01-31\r\n"},
+      {"a.tsv", "Prices\r\n\r\nid\tname\tprice\tday\r\n1\ta,b\t1234.5\t2024-01-31\r\n"},
+      {"a.json", "\ufeff{\"id\":1,\r\n\"name\":\"a,b\",\"price\":1.2345e3,\"day\":\"2024-01-31\"}"},
+  }));
+  CAPTURE(content);
+  const Sample sample(name, content, GENERATE("", "id Int64"));
+  CHECK(to_lower(sample.types()) == "id int64, name string, price decimal(38, 10), day date32");
+  CHECK(sample.rows() == "(1,'a,b',1234.5,'2024-01-31')");
+}
+
+TEST_CASE("a spreadsheet's TSV keeps its backslashes", "[files]") {
+  CHECK(Sample("a.tsv", "a\tb\nC:\\Users\\new\t\"x\ny\"\n").rows() ==
+        R"(('C:\\Users\\new','x\ny'))");
+  CHECK(Sample("a.tsv", "a\tb\nx\\ty\t\"z\"\n").rows() == R"(('x\ty','"z"'))");
+}
+
+TEST_CASE("options state what a file cannot show", "[files]") {
+  Sample sample("a.csv", "a:b\nname~n~day\ncaf\xe9~1.234~01/02/2024\n");
+  sample.source.text = {"windows-1252", '~', 1, ',', DateOrder::DayFirst};
+  CHECK(sample.rows() == "('café',1234,'2024-02-01')");
+}
+
+TEST_CASE("date-times without an offset are in the source's zone", "[files]") {
+  Sample sample("a.csv",
+                "t\n2023-10-29 02:30:00\n2023-07-01T12:00:00Z\n7/31/2023 1:05 PM\n9999-12-31\n",
+                "t DateTime64(0)");
+  sample.source.zone = *Zone::find("Europe/Berlin");
+  CHECK(sample.rows() ==
+        "('2023-10-29 00:30:00'),('2023-07-01 12:00:00'),('2023-07-31 11:05:00'),"
+        "('9999-12-31 00:00:00')");
+}
+
+TEST_CASE("Parquet keeps its own types", "[files]") {
+  const std::string select =
+      "SELECT toInt16(number * 300) AS c1, toNullable('01') AS c0 FROM numbers(2)";
+  Sample sample("a.parquet", "");
+  CHECK(sample.holding(select, "Parquet").types() == "c1 Int16, c0 Nullable(String)");
+  CHECK(sample.rows() == "(0,'01'),(300,'01')");
+  CHECK_FALSE(sample.read().schema[0].type.guessed);
+  CHECK_THROWS_WITH(Sample("a.parquet", "", "C1 UInt8").holding(select, "Parquet").read(),
+                    Contains("row 2: column 'C1' holds '300', which is not a valid UInt8"));
+}
+
+}  // namespace dimsmith::test
