@@ -22,6 +22,7 @@ find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(MYSQLCPPCONN_LIBRARY mysqlcppconn REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -35,6 +36,7 @@ target_link_libraries(dimsmith_core
     ${CMAKE_DL_LIBS}
     ${MICROHTTPD_LIBRARY}
     ${MYSQLCPPCONN_LIBRARY}
+    ${XXHASH_LIBRARY}
     CURL::libcurl
     OpenSSL::Crypto
     SQLite::SQLite3

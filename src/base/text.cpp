@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -46,6 +47,20 @@ std::string_view trim(std::string_view text) {
 
 bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+size_t find_word(std::string_view text, std::string_view word) {
+  const auto in_word = [&](size_t at) {
+    return at < text.size() &&
+           (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
+  };
+  for (size_t at = 0; at + word.size() <= text.size(); ++at) {
+    if (equals_ignoring_case(text.substr(at, word.size()), word) && !in_word(at - 1) &&
+        !in_word(at + word.size())) {
+      return at;
+    }
+  }
+  return std::string_view::npos;
 }
 
 bool has(const Strings& list, std::string_view item) {

@@ -17,6 +17,8 @@ bool equals_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trim(std::string_view text);
 
 bool contains(std::string_view text, std::string_view part);
+/// Where `word` first stands in `text`, in any letter case, with no letter, digit or `_` beside it.
+size_t find_word(std::string_view text, std::string_view word);
 bool has(const Strings& list, std::string_view item);
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& parts, std::string_view separator = ", ");

@@ -23,13 +23,32 @@ bool in_range(int64_t value, const Type& type) {
   return type.is_signed ? value >= -count / 2 && value < count / 2 : value >= 0 && value < count;
 }
 
+class TextRowStream : public RowByRowStream {
+ public:
+  TextRowStream(Schema schema, std::vector<TextRow> rows)
+      : RowByRowStream(std::move(schema)), rows_(std::move(rows)) {}
+
+ private:
+  bool add_row() override {
+    if (next_ == rows_.size()) return false;
+    const TextRow& row = rows_[next_++];
+    for (size_t i = 0; i < row.size(); ++i) {
+      row[i] ? builder().add_text(i, *row[i]) : builder().add_null(i);
+    }
+    return true;
+  }
+
+  std::vector<TextRow> rows_;
+  size_t next_ = 0;
+};
+
 }  // namespace
 
-BatchBuilder::BatchBuilder(Schema schema) : schema_(std::move(schema)) {
+BatchBuilder::BatchBuilder(Schema schema, const Zone& zone) : schema_(std::move(schema)) {
   for (const Column& column : schema_) {
-    const bool is_time = column.type.kind == Kind::Date || column.type.kind == Kind::DateTime;
-    buffers_.push_back(
-        {.width = native::width(column.type), .tick = is_time ? native::tick(column.type) : 1});
+    buffers_.push_back({.width = native::width(column.type),
+                        .tick = native::tick(column.type),
+                        .zone = native::zone_of(column.type, zone)});
   }
 }
 
@@ -108,7 +127,7 @@ bool BatchBuilder::append_text(size_t column, std::string_view text) {
     }
     case Kind::Date:
     case Kind::DateTime: {
-      const auto value = type.kind == Kind::Date ? parse_time(text) : parse_time(text, buffer.zone);
+      const auto value = parse_time(text, buffer.zone);
       return value && append_integer(column, *value);
     }
     default:
@@ -158,6 +177,10 @@ std::optional<Batch> RowByRowStream::next() {
   }
   if (builder_.empty()) return std::nullopt;
   return builder_.take();
+}
+
+RowStreamPtr stream_of(Schema schema, std::vector<TextRow> rows) {
+  return std::make_unique<TextRowStream>(std::move(schema), std::move(rows));
 }
 
 }  // namespace dimsmith

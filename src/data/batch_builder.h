@@ -14,11 +14,10 @@ namespace dimsmith {
 /// A value that its type cannot hold exactly throws an Error that names the column.
 class BatchBuilder {
  public:
-  explicit BatchBuilder(Schema schema);
+  /// `zone` is that of date-times whose text and type have none.
+  explicit BatchBuilder(Schema schema, const Zone& zone = {});
 
   const Schema& schema() const { return schema_; }
-  /// The zone of this column's date-times that carry no offset. UTC by default.
-  void set_zone(size_t column, const Zone& zone) { buffers_[column].zone = zone; }
 
   void add_null(size_t column);
   /// A value of any type, as SQL databases print it.
@@ -59,7 +58,8 @@ class BatchBuilder {
 /// A stream whose rows come one at a time, as from a database driver.
 class RowByRowStream : public RowStream {
  public:
-  explicit RowByRowStream(Schema schema) : builder_(std::move(schema)) {}
+  explicit RowByRowStream(Schema schema, const Zone& zone = {})
+      : builder_(std::move(schema), zone) {}
 
   const Schema& schema() const final { return builder_.schema(); }
   std::optional<Batch> next() override;
@@ -73,5 +73,8 @@ class RowByRowStream : public RowStream {
   BatchBuilder builder_;
   bool ended_ = false;
 };
+
+/// A few rows of plain types, given as text.
+RowStreamPtr stream_of(Schema schema, std::vector<TextRow> rows);
 
 }  // namespace dimsmith

@@ -17,12 +17,18 @@ inline size_t width(const Type& type) {
   return type.kind == Kind::Decimal ? decimal::width(type) : static_cast<size_t>(type.bits) / 8;
 }
 
-/// The time that one step of a plain Date or DateTime stands for.
+/// The time that one step of a plain Date or DateTime stands for; 1 for other types.
 inline Micros tick(const Type& type) {
   if (type.kind == Kind::Date) return kDay;
+  if (type.kind != Kind::DateTime) return 1;
   Micros unit = kSecond;
   for (int digit = 0; digit < type.scale; ++digit) unit /= 10;
   return unit;
+}
+
+/// The zone in which a database writes this type, when `zone` is that of its connection.
+inline Zone zone_of(const Type& type, const Zone& zone) {
+  return type.kind == Kind::DateTime && !type.has_zone ? zone : Zone();
 }
 
 inline void append_length(uint64_t length, std::string& out) {

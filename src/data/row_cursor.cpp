@@ -24,12 +24,13 @@ int64_t load_integer(const char* at, bool is_signed) {
 
 }  // namespace
 
-RowCursor::RowCursor(RowStream& stream, Zone zone) : stream_(stream), zone_(std::move(zone)) {
+RowCursor::RowCursor(RowStream& stream, const Zone& zone) : stream_(stream) {
   for (const auto& [name, type] : stream.schema()) {
     if (!type.is_plain()) fail("column '{}' has the type {}, which is not plain", name, type.name);
-    const bool is_time = type.kind == Kind::Date || type.kind == Kind::DateTime;
-    columns_.push_back(
-        {.type = &type, .width = native::width(type), .tick = is_time ? native::tick(type) : 1});
+    columns_.push_back({.type = &type,
+                        .width = native::width(type),
+                        .tick = native::tick(type),
+                        .zone = native::zone_of(type, zone)});
   }
 }
 
@@ -112,7 +113,7 @@ std::string_view RowCursor::text(size_t column) {
       out = std::isnan(floating(column)) ? "nan" : fmt::format("{}", floating(column));
       break;
     case Kind::Date: append_date(integer(column), out); break;
-    case Kind::DateTime: append_time(zone_.to_local(integer(column)), out); break;
+    case Kind::DateTime: append_time(view.zone.to_local(integer(column)), out); break;
     default:
       out = view.type->is_signed ? std::to_string(integer(column))
                                  : std::to_string(static_cast<uint64_t>(integer(column)));

@@ -13,8 +13,8 @@ namespace dimsmith {
 /// Walks the rows of a stream of plain types. Views that it gives last until the next row.
 class RowCursor {
  public:
-  /// Date-times are printed as `zone`'s clock reads.
-  explicit RowCursor(RowStream& stream, Zone zone = {});
+  /// Date-times whose type has no zone are printed as `zone`'s clock reads.
+  explicit RowCursor(RowStream& stream, const Zone& zone = {});
 
   const Schema& schema() const { return stream_.schema(); }
   /// Moves to the next row, or returns false at the end.
@@ -34,6 +34,7 @@ class RowCursor {
     const Type* type = nullptr;
     size_t width = 0;
     Micros tick = 1;
+    Zone zone;
     const char* nulls = nullptr;
     const char* values = nullptr;
     std::vector<std::string_view> strings;
@@ -45,7 +46,6 @@ class RowCursor {
   uint64_t take_length();
 
   RowStream& stream_;
-  Zone zone_;
   Batch batch_;
   std::string_view unread_;
   std::vector<ColumnView> columns_;
@@ -53,8 +53,7 @@ class RowCursor {
   size_t rows_ = 0;
 };
 
-/// A small result as text. NULL is nothing.
-using TextRow = std::vector<std::optional<std::string>>;
+/// For small results.
 std::vector<TextRow> read_as_text(RowStream& stream);
 
 }  // namespace dimsmith

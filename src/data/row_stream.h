@@ -23,10 +23,13 @@ class RowStream {
   virtual const Schema& schema() const = 0;
 
   /// Gives nothing only once the producer has confirmed that every row arrived. Any failure
-  /// throws, after which the stream may only be destroyed.
+  /// throws, after which the stream may only be destroyed. At the end it keeps giving nothing.
   virtual std::optional<Batch> next() = 0;
 };
 
 using RowStreamPtr = std::unique_ptr<RowStream>;
+
+/// A row's values as text. NULL is nothing.
+using TextRow = std::vector<std::optional<std::string>>;
 
 }  // namespace dimsmith

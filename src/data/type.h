@@ -29,8 +29,9 @@ struct Type {
   int precision = 0;      ///< Digits of a Decimal.
   int scale = 0;          ///< Digits after the point of a Decimal or DateTime.
 
-  uint64_t length = 0;  ///< Most characters of a String, or bytes if binary; 0 for no limit.
-  bool binary = false;  ///< A String of bytes, not text.
+  uint64_t length = 0;    ///< Most characters of a String, or bytes if binary; 0 for no limit.
+  bool binary = false;    ///< A String of bytes, not text.
+  bool has_zone = false;  ///< A DateTime that the database keeps as an instant, not a reading.
   /// Taken from a file's values, so another night's file may suggest another type.
   bool guessed = false;
 

@@ -8,23 +8,6 @@
 #include "engine/sql.h"
 
 namespace dimsmith::test {
-namespace {
-
-class OneValue : public RowByRowStream {
- public:
-  OneValue(const Type& type, std::string text)
-      : RowByRowStream({{"v", type}}), text_(std::move(text)) {}
-
- private:
-  bool add_row() override {
-    if (text_) builder().add_text(0, *text_);
-    return std::exchange(text_, std::nullopt).has_value();
-  }
-
-  std::optional<std::string> text_;
-};
-
-}  // namespace
 
 TEST_CASE("plain values pass through the engine unchanged", "[engine]") {
   const auto [type, text] = GENERATE(table<std::string, std::string>({
@@ -44,8 +27,8 @@ TEST_CASE("plain values pass through the engine unchanged", "[engine]") {
       {"Nullable(String)", std::string("a\0\t\\'", 5)},
   }));
   const auto engine = new_engine();
-  OneValue value(Type::parse(type), text);
-  const Table staged = engine->stage(value);
+  const auto value = stream_of({{"v", Type::parse(type)}}, {{text}});
+  const Table staged = engine->stage(*value);
   const std::string select = "SELECT v FROM " + staged.from;
   CHECK(engine->texts(select) == std::vector<TextRow>{{text}});
   CHECK(read_as_text(*engine->query(select)) == std::vector<TextRow>{{text}});
@@ -63,8 +46,8 @@ TEST_CASE("the batch builder refuses what a type cannot hold", "[engine]") {
       {"DateTime64(0, 'UTC')", "2023-02-01 10:00:00.5"},
       {"DateTime64(0, 'UTC')", "0000-00-00 00:00:00"},
   }));
-  OneValue value(Type::parse(type), text);
-  CHECK_THROWS_WITH(value.next(), Catch::StartsWith("column 'v' holds '" + text + "'"));
+  const auto value = stream_of({{"v", Type::parse(type)}}, {{text}});
+  CHECK_THROWS_WITH(value->next(), Catch::StartsWith("column 'v' holds '" + text + "'"));
 }
 
 TEST_CASE("a conversion keeps the value or says that it cannot", "[engine]") {

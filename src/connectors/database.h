@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+#include "data/row_stream.h"
+
+namespace dimsmith {
+
+/// One connection to a SQL database. It is for one thread, and runs one statement at a time: finish
+/// or destroy a stream before the next call. Every failure throws an Error that names the
+/// connection. It never reconnects, since locks and transactions would be lost unseen.
+///
+/// A `from` is what follows FROM: a table or a subquery with an alias, and any clauses after it.
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  /// A quoted identifier, and a string literal.
+  virtual std::string name(std::string_view identifier) const = 0;
+  virtual std::string text(std::string_view value) const = 0;
+
+  /// Gives the number of rows that the statement matched.
+  virtual uint64_t execute(const std::string& sql) = 0;
+  /// From now on every read sees the same state of the database, and nothing can be written.
+  virtual void begin_snapshot() = 0;
+
+  /// The columns of a table or subquery, with plain types.
+  virtual Schema describe(const std::string& from) = 0;
+  /// Streams those columns. A value that its type cannot hold exactly is a failure. `zone` is that
+  /// of date-times whose type has none, here and below.
+  virtual RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) = 0;
+  /// Adds the rows to a table, whose name is quoted, in the columns that their schema names.
+  virtual void insert(const std::string& table, RowStream& rows, const Zone& zone) = 0;
+
+  /// Quoted identifiers with commas between.
+  std::string names(const Strings& identifiers) const {
+    return join(spell_each(identifiers, [&](const std::string& each) { return name(each); }));
+  }
+};
+
+}  // namespace dimsmith

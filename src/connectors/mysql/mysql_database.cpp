@@ -1,0 +1,205 @@
+#include "connectors/mysql/mysql_database.h"
+
+#include <cppconn/driver.h>
+#include <cppconn/resultset.h>
+#include <cppconn/statement.h>
+
+#include "base/digest.h"
+#include "connectors/mysql/mysql_errors.h"
+#include "connectors/mysql/mysql_insert.h"
+#include "connectors/mysql/mysql_types.h"
+#include "data/batch_builder.h"
+
+namespace dimsmith {
+namespace {
+
+::sql::ConnectOptionsMap connect_options(const Connection& settings) {
+  ::sql::ConnectOptionsMap options;
+  options["hostName"] = ::sql::SQLString(fmt::format("tcp://[{}]", settings.host));
+  options["port"] = settings.port;
+  options["userName"] = ::sql::SQLString(settings.user);
+  options["password"] = ::sql::SQLString(settings.password);
+  options["schema"] = ::sql::SQLString(settings.database);
+  options["OPT_CONNECT_TIMEOUT"] = settings.connect_timeout_seconds;
+  options["OPT_READ_TIMEOUT"] = settings.timeout_seconds;
+  options["OPT_WRITE_TIMEOUT"] = settings.timeout_seconds;
+  options["OPT_LOCAL_INFILE"] = 0;
+  options["CLIENT_FOUND_ROWS"] = true;
+  if (settings.tls) {
+    options["sslEnforce"] = true;
+    options["sslVerify"] = true;
+    if (!settings.ca_file.empty()) options["sslCA"] = ::sql::SQLString(settings.ca_file.string());
+  }
+  return options;
+}
+
+::sql::Driver& mysql_driver() {
+  // The driver's own lazy start is not thread-safe.
+  static ::sql::Driver* const driver = get_driver_instance();
+  return *driver;
+}
+
+struct QueryResult {
+  QueryResult(::sql::Connection& connection, const std::string& sql,
+              ::sql::ResultSet::enum_type type = ::sql::ResultSet::TYPE_SCROLL_INSENSITIVE)
+      : statement(connection.createStatement()),
+        rows(statement->setResultSetType(type)->executeQuery(sql)) {}
+
+  std::unique_ptr<::sql::Statement> statement;
+  std::unique_ptr<::sql::ResultSet> rows;
+};
+
+std::vector<TextRow> fetch_all(::sql::Connection& connection, const std::string& sql) {
+  const QueryResult result(connection, sql);
+  std::vector<TextRow> rows;
+  while (result.rows->next()) {
+    TextRow& row = rows.emplace_back(result.rows->getMetaData()->getColumnCount());
+    for (unsigned i = 0; i < row.size(); ++i) {
+      if (!result.rows->isNull(i + 1)) row[i] = result.rows->getString(i + 1).asStdString();
+    }
+  }
+  return rows;
+}
+
+class MysqlRows : public RowByRowStream {
+ public:
+  MysqlRows(const Connection& settings, ::sql::Connection& connection, const std::string& sql,
+            const Schema& columns, const Zone& zone)
+      : RowByRowStream(columns, zone),
+        settings_(settings),
+        connection_(connection),
+        result_(connection, sql, ::sql::ResultSet::TYPE_FORWARD_ONLY) {}
+
+  std::optional<Batch> next() override {
+    return calling_mysql(settings_, [&] { return RowByRowStream::next(); });
+  }
+
+ private:
+  bool add_row() override {
+    ::sql::ResultSet& rows = *result_.rows;
+    if (!rows.next()) {
+      confirm_end();
+      return false;
+    }
+    const Schema& columns = schema();
+    for (unsigned i = 0; i < columns.size(); ++i) {
+      const ::sql::SQLString value = rows.getString(i + 1);
+      const std::string& text = value.asStdString();
+      if (text.empty() ? rows.wasNull() : stands_for_null(columns[i].type, text)) {
+        builder().add_null(i);
+      } else {
+        builder().add_text(i, text);
+      }
+    }
+    return true;
+  }
+
+  static bool stands_for_null(const Type& type, std::string_view text) {
+    return type.nullable && (type.kind == Kind::Date || type.kind == Kind::DateTime) &&
+           text.starts_with("0000-00-00");
+  }
+
+  /// The driver throws only for a lost connection. When the server ends a result with an error, as
+  /// after KILL QUERY or a time limit, it reports an ordinary end, so we ask the server.
+  void confirm_end() {
+    if (fetch_all(connection_, "SHOW COUNT(*) ERRORS").at(0).at(0) == "0") return;
+    const std::vector<TextRow> errors = fetch_all(connection_, "SHOW ERRORS");
+    fail("{}: {}", label_of(settings_),
+         errors.empty() ? "the server broke off the read" : errors.back().at(2).value_or(""));
+  }
+
+  const Connection& settings_;
+  ::sql::Connection& connection_;
+  QueryResult result_;
+};
+
+}  // namespace
+
+MysqlDatabase::MysqlDatabase(Connection settings) : settings_(std::move(settings)) {
+  calling_mysql(settings_, [&] {
+    ::sql::ConnectOptionsMap options = connect_options(settings_);
+    connection_.reset(mysql_driver().connect(options));
+  });
+  // The collation is one that the driver knows. A server-wide sql_select_limit would cut reads
+  // short without a word. A connection may wait a long time for the others of a load.
+  execute(
+      "SET NAMES utf8mb4 COLLATE utf8mb4_general_ci, time_zone = '+00:00', "
+      "sql_select_limit = 18446744073709551615, net_write_timeout = 3600, wait_timeout = 86400");
+}
+
+MysqlDatabase::~MysqlDatabase() = default;
+
+std::string MysqlDatabase::text(std::string_view value) const {
+  // A backslash means different things under different sql_modes; hex means the same in all.
+  if (value.find_first_of(std::string_view("\\\0", 2)) == std::string_view::npos) {
+    return enclose(value, '\'');
+  }
+  return fmt::format("_utf8mb4 x'{}'", to_hex(value));
+}
+
+uint64_t MysqlDatabase::execute(const std::string& sql) {
+  return calling_mysql(settings_, [&] {
+    const std::unique_ptr<::sql::Statement> statement(connection_->createStatement());
+    statement->executeUpdate(sql);
+    return statement->getUpdateCount();
+  });
+}
+
+void MysqlDatabase::begin_snapshot() {
+  execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+}
+
+Schema MysqlDatabase::describe(const std::string& from) {
+  return calling_mysql(settings_, [&] {
+    const QueryResult result(*connection_, fmt::format("SELECT * FROM {} LIMIT 0", from));
+    ::sql::ResultSetMetaData& columns = *result.rows->getMetaData();
+    Schema schema;
+    for (unsigned i = 1; i <= columns.getColumnCount(); ++i) {
+      schema.push_back({columns.getColumnLabel(i), mysql_result_type(columns, i)});
+    }
+    return schema;
+  });
+}
+
+RowStreamPtr MysqlDatabase::read(const Schema& columns, const std::string& from, const Zone& zone) {
+  const Strings values = spell_each(columns, [&](const Column& column) { return exact(column); });
+  const std::string sql = fmt::format("SELECT {} FROM {}", join(values), from);
+  return calling_mysql(settings_, [&] {
+    return std::make_unique<MysqlRows>(settings_, *connection_, sql, columns, zone);
+  });
+}
+
+void MysqlDatabase::insert(const std::string& table, RowStream& rows, const Zone& zone) {
+  const std::string head =
+      fmt::format("INSERT INTO {} ({})", table, names(names_of(rows.schema())));
+  calling_mysql(settings_, [&] { mysql_insert(*connection_, head, rows, zone); });
+}
+
+std::optional<std::vector<TextRow>> MysqlDatabase::query_if_exists(const std::string& sql) {
+  return calling_mysql(settings_, [&]() -> std::optional<std::vector<TextRow>> {
+    try {
+      return fetch_all(*connection_, sql);
+    } catch (const ::sql::SQLException& error) {
+      constexpr int kNoSuchTable = 1146;
+      if (error.getErrorCode() == kNoSuchTable) return std::nullopt;
+      throw;
+    }
+  });
+}
+
+std::vector<TextRow> MysqlDatabase::query(const std::string& sql) {
+  return calling_mysql(settings_, [&] { return fetch_all(*connection_, sql); });
+}
+
+std::string MysqlDatabase::exact(const Column& column) const {
+  // A FLOAT is printed with six digits, a DOUBLE with all.
+  const bool is_float = column.type.kind == Kind::Float && column.type.bits == 32;
+  return name(column.name) + (is_float ? " + 0e0" : "");
+}
+
+std::unique_ptr<Database> open_mysql_source(const Connection& connection) {
+  return std::make_unique<MysqlDatabase>(connection);
+}
+
+}  // namespace dimsmith

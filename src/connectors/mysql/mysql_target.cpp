@@ -1,0 +1,251 @@
+#include "connectors/mysql/mysql_target.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "connectors/mysql/mysql_database.h"
+#include "connectors/mysql/mysql_types.h"
+#include "connectors/sql_target.h"
+#include "data/shared_stream.h"
+
+namespace dimsmith {
+namespace {
+
+/// A connection on which no value is cut or replaced silently, and tk 0 stays 0.
+class StrictDatabase : public MysqlDatabase {
+ public:
+  explicit StrictDatabase(const Connection& connection) : MysqlDatabase(connection) {
+    // A statement that waits for a lock holds up the table's readers, so it does not wait long.
+    MysqlDatabase::execute(
+        "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', "
+        "sql_quote_show_create = 1, sql_safe_updates = 0, lock_wait_timeout = 60");
+  }
+};
+
+class MysqlTarget : public SqlTarget {
+ public:
+  explicit MysqlTarget(const Connection& connection) : database_(connection) {}
+
+  std::string canonical_name(const std::string& table) override {
+    const std::string sql =
+        fmt::format("SELECT IF(@@lower_case_table_names, LOWER({0}), {0})", database_.text(table));
+    return database_.query(sql).at(0).at(0).value();
+  }
+
+  bool lock(const std::string& table, int seconds) override {
+    const std::string name =
+        "dimsmith " +
+        sha256_hex(to_lower(database_.settings().database) + '/' + table).substr(0, 40);
+    // Short waits, so that none runs into the connection's timeout.
+    const std::string attempt =
+        fmt::format("SELECT GET_LOCK('{}', {})", name, std::min(seconds, 1));
+    for (const Stopwatch waited; database_.query(attempt).at(0).at(0) != "1";) {
+      if (waited.seconds() >= seconds) return false;
+    }
+    return true;
+  }
+
+  std::optional<StoredColumns> describe(const std::string& table) override {
+    const auto details = database_.query_if_exists("SHOW COLUMNS FROM " + database_.name(table));
+    if (!details) return std::nullopt;
+    require_transactions(table);
+    const Schema schema = database_.describe(database_.name(table));
+    StoredColumns columns;
+    // Field, Type, Null, Key, Default, Extra.
+    for (const TextRow& row : *details) {
+      const Column* visible = find_named(schema, row.at(0).value());
+      if (visible == nullptr) continue;
+      const std::string extra = row.at(5).value_or("");
+      StoredColumn& column = columns.emplace_back(StoredColumn{
+          .name = visible->name,
+          .type = visible->type.with_nullable(row.at(2) == "YES"),
+          .declared = row.at(1).value(),
+          .has_default = row.at(4).has_value() || contains(extra, "auto_increment"),
+          .generated = contains(extra, " GENERATED"),
+      });
+      set_mysql_limits(column);
+    }
+    return columns;
+  }
+
+  StoredColumns columns_for(const Schema& columns) const override {
+    return mysql_columns_for(columns);
+  }
+
+  void commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) override {
+    try {
+      for (const TableChange& change : changes)
+        is_atomic(change) ? fill_aside(change) : evolve(change);
+      database_.execute("BEGIN");
+      for (const TableChange& change : changes) {
+        if (!is_atomic(change)) write(change);
+      }
+      write_all(seal());
+      database_.execute("COMMIT");
+      // A record whose table does not exist is ignored, so this is the step that counts.
+      if (new_table_.empty()) return;
+      database_.execute(
+          fmt::format("RENAME TABLE {} TO {}", locate(new_table_), database_.name(new_table_)));
+      new_table_.clear();
+    } catch (const Error&) {
+      abandon();
+      throw;
+    }
+  }
+
+ private:
+  static bool is_atomic(const TableChange& change) {
+    return change.evolution.creation == Evolution::Creation::Atomic;
+  }
+
+  static std::string aside_name(const std::string& table) {
+    return companion_name("dimsmith_new_", table);
+  }
+
+  Database& database() override { return database_; }
+
+  std::string locate(const std::string& table) override {
+    return database_.name(table == new_table_ ? aside_name(table) : table);
+  }
+
+  void require_transactions(const std::string& table) {
+    const auto rows = database_.query(
+        fmt::format("SELECT t.ENGINE, e.TRANSACTIONS FROM information_schema.TABLES t LEFT JOIN "
+                    "information_schema.ENGINES e ON e.ENGINE = t.ENGINE "
+                    "WHERE t.TABLE_SCHEMA = DATABASE() AND t.TABLE_NAME = {}",
+                    database_.text(table)));
+    if (rows.empty() || rows[0][1] == "YES") return;
+    fail("{}: '{}' is {}, so a failed load could not be rolled back; it must be an InnoDB table",
+         label_of(database_.settings()), table, rows[0][0].value_or("a view"));
+  }
+
+  Strings create_table(const std::string& table, const Evolution& evolution) override {
+    Evolution unindexed = evolution;
+    unindexed.index.clear();
+    std::string statement = SqlTarget::create_table(table, unindexed).front();
+    if (!evolution.index.empty()) {
+      statement.insert(statement.size() - 1, fmt::format(",\n  KEY ({})", index_parts(evolution)));
+    }
+    return {statement + " ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE=utf8mb4_bin"};
+  }
+
+  /// An index has at most 16 parts and 3,072 bytes, so long strings go in by their beginnings.
+  std::string index_parts(const Evolution& evolution) const {
+    const size_t count = std::min<size_t>(evolution.index.size(), 16);
+    const uint64_t longest = std::min<uint64_t>(255, 750 / count);
+    Strings parts;
+    for (size_t i = 0; i < count; ++i) {
+      const StoredColumn& column = *find_named(evolution.added, evolution.index[i]);
+      const bool cut = column.type.kind == Kind::String &&
+                       (column.type.length == 0 || column.type.length > longest);
+      parts.push_back(database_.name(column.name) + (cut ? fmt::format("({})", longest) : ""));
+    }
+    return join(parts);
+  }
+
+  Strings alter_table(const std::string& table, const Evolution& evolution) override {
+    Strings clauses;
+    for (const auto& [from, to] : evolution.changed) {
+      clauses.push_back(fmt::format("CHANGE {} {} {}{}", database_.name(from.name),
+                                    database_.name(to.name), to.declared,
+                                    attributes_of(table, from, to)));
+    }
+    for (const StoredColumn& column : evolution.added) {
+      const bool is_text = column.type.kind == Kind::String && !column.type.binary;
+      StoredColumn added = column;
+      if (is_text) added.declared += " COLLATE utf8mb4_bin";
+      clauses.push_back("ADD COLUMN " + definition(added));
+    }
+    return {fmt::format("ALTER TABLE {} {}", database_.name(table), join(clauses))};
+  }
+
+  /// CHANGE drops whatever it does not repeat: the character set, default, comment and so on.
+  std::string attributes_of(const std::string& table, const StoredColumn& from,
+                            const StoredColumn& to) {
+    const std::string created =
+        database_.query("SHOW CREATE TABLE " + database_.name(table)).at(0).at(1).value();
+    const std::string start = fmt::format("\n  {} {}", database_.name(from.name), from.declared);
+    const size_t at = created.find(start);
+    if (at == std::string::npos) fail("cannot find column '{}' in table '{}'", from.name, table);
+    std::string attributes = created.substr(at + start.size());
+    attributes.erase(attributes.find('\n'));
+    if (attributes.ends_with(',')) attributes.pop_back();
+    const auto erase = [&](std::string_view words, bool with_next_word) {
+      const size_t found = attributes.find(words);
+      if (found == std::string::npos || found > attributes.find('\'')) return;
+      const size_t end = found + words.size();
+      attributes.erase(found, (with_next_word ? attributes.find(' ', end) : end) - found);
+    };
+    if (to.type.nullable) erase(" NOT NULL", false);
+    if (to.type.kind != Kind::String || to.type.binary) {
+      erase(" CHARACTER SET ", true);
+      erase(" COLLATE ", true);
+    }
+    return attributes;
+  }
+
+  std::string sum_of_rows(const Schema& columns) override {
+    const Strings values = spell_each(columns, [&](const Column& column) {
+      std::string value = database_.exact(column);
+      // A row's text must stay under max_allowed_packet.
+      const bool is_long = column.type.kind == Kind::String &&
+                           (column.type.length == 0 || column.type.length > 65'535);
+      if (is_long) value = fmt::format("CRC32({})", value);
+      return column.type.nullable ? fmt::format("IFNULL({}, 0x1e)", value) : value;
+    });
+    // CRCs are linear, so two rows that swap values could keep their sum. The outer CRC reads the
+    // inner one's decimal digits, which is not linear.
+    return fmt::format("SUM(CRC32(CRC32(CONCAT_WS(0x1f, {}))))", join(values));
+  }
+
+  std::string update_from(const std::string& table, const std::string& values,
+                          const std::string& id, const Strings& columns) override {
+    const Strings settings =
+        spell_each(columns, [](const auto& each) { return fmt::format("t.{0} = v.{0}", each); });
+    return fmt::format("UPDATE {1} AS v JOIN {0} AS t ON t.{2} = v.{2} SET {3}", table, values, id,
+                       join(settings));
+  }
+
+  std::string drop_temporary(const std::string& table) override {
+    return "DROP TEMPORARY TABLE " + table;
+  }
+
+  void fill_aside(const TableChange& change) {
+    new_table_ = change.table.name;
+    database_.execute("DROP TABLE IF EXISTS " + locate(new_table_));
+    database_.execute(create_table(aside_name(new_table_), change.evolution).front());
+    const unsigned writers = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
+    for (const Rows& rows : change.inserts) {
+      share_among_threads(*rows(), writers, [&](RowStream& share, unsigned writer) {
+        std::optional<StrictDatabase> helper;
+        MysqlDatabase& connection = writer == 0 ? database_ : helper.emplace(database_.settings());
+        connection.execute("BEGIN");
+        connection.insert(locate(new_table_), share, change.table.zone);
+        connection.execute("COMMIT");
+      });
+    }
+  }
+
+  void abandon() {
+    try {
+      database_.execute("ROLLBACK");
+      if (!new_table_.empty()) database_.execute("DROP TABLE IF EXISTS " + locate(new_table_));
+    } catch (const Error& error) {
+      log::debug("the next load will clean up: {}", error.what());
+    }
+  }
+
+  StrictDatabase database_;
+  std::string new_table_;  ///< The one that is being filled aside.
+};
+
+}  // namespace
+
+std::unique_ptr<Target> open_mysql_target(const Connection& connection, Access /*access*/) {
+  return std::make_unique<MysqlTarget>(connection);
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,149 @@
+#include "connectors/mysql/mysql_types.h"
+
+#include <algorithm>
+#include <array>
+
+#include <cppconn/resultset_metadata.h>
+#include <fmt/core.h>
+
+namespace dimsmith {
+namespace {
+
+struct IntegerName {
+  std::string_view name;
+  int bits;
+};
+
+constexpr std::array<IntegerName, 5> kIntegers = {
+    {{"TINYINT", 8}, {"SMALLINT", 16}, {"INT", 32}, {"MEDIUMINT", 32}, {"BIGINT", 64}}};
+
+constexpr uint64_t kLongestVarchar = 16'383;
+constexpr uint64_t kTextLength = 65'535;
+constexpr uint64_t kMediumTextLength = 16'777'215;
+
+Type result_type(::sql::ResultSetMetaData& result, unsigned column) {
+  const std::string name = split(result.getColumnTypeName(column).asStdString(), ' ').front();
+  const uint64_t width = result.getColumnDisplaySize(column);
+  const auto scale = static_cast<int>(result.getScale(column));
+  const bool is_signed = result.isSigned(column);
+  for (const IntegerName& integer : kIntegers) {
+    if (integer.name == name) return Type::integer(integer.bits, is_signed);
+  }
+  if (name == "YEAR") return Type::integer(16, false);
+  if (name == "BIT") return Type::integer(width <= 8 ? 8 : 64, false);
+  if (name == "FLOAT" || name == "DOUBLE") return Type::floating(name == "FLOAT" ? 32 : 64);
+  if (name == "DECIMAL") {
+    // The width counts the point and the sign.
+    const int digits = static_cast<int>(width) - (scale > 0 ? 1 : 0) - (is_signed ? 1 : 0);
+    return Type::decimal(std::clamp(digits, std::max(scale, 1), 76), scale);
+  }
+  if (name == "DATE") return Type::date();
+  if (name == "DATETIME" || name == "TIMESTAMP") {
+    Type type = Type::date_time(std::min(scale, 6));
+    type.has_zone = name == "TIMESTAMP";
+    return type;
+  }
+  const uint64_t length = width > kMediumTextLength ? 0 : width;
+  // The driver knows neither JSON, which has no limit, nor VECTOR, which has one.
+  const bool binary = name.ends_with("BLOB") || name.ends_with("BINARY") || name == "GEOMETRY" ||
+                      (name == "UNKNOWN" && length > 0);
+  return binary ? Type::bytes(length) : Type::text(length);
+}
+
+void declare_string(StoredColumn& column, bool inline_in_row) {
+  uint64_t& length = column.type.length;
+  if (inline_in_row) {
+    column.declared = fmt::format("{}({})", column.type.binary ? "VARBINARY" : "VARCHAR", length);
+    return;
+  }
+  std::string_view size = "LONG";
+  if (length == 0 || length > kMediumTextLength) {
+    length = 0;
+  } else if (length > kLongestVarchar && length != kTextLength) {
+    size = "MEDIUM";
+    length = kMediumTextLength;
+  } else {
+    size = "";
+    length = kTextLength;
+  }
+  column.declared = fmt::format("{}{}", size, column.type.binary ? "BLOB" : "TEXT");
+}
+
+void declare(StoredColumn& column) {
+  Type& type = column.type;
+  const bool nullable = type.nullable;
+  switch (type.kind) {
+    case Kind::Bool:
+      type = Type::integer(8);
+      column.declared = "TINYINT(1)";
+      break;
+    case Kind::Integer: {
+      const auto* integer = std::find_if(kIntegers.begin(), kIntegers.end(),
+                                         [&](const auto& each) { return each.bits == type.bits; });
+      column.declared = fmt::format("{}{}", integer->name, type.is_signed ? "" : " UNSIGNED");
+      break;
+    }
+    case Kind::Decimal: {
+      const int scale = std::min(type.scale, 30);
+      type = Type::decimal(std::min(type.whole_digits() + scale, 65), scale);
+      column.declared = fmt::format("DECIMAL({},{})", type.precision, type.scale);
+      break;
+    }
+    case Kind::Float: column.declared = type.bits == 32 ? "FLOAT" : "DOUBLE"; break;
+    case Kind::Date: column.declared = "DATE"; break;
+    case Kind::DateTime:
+      column.declared = type.scale == 0 ? "DATETIME" : fmt::format("DATETIME({})", type.scale);
+      break;
+    default: declare_string(column, type.length > 0 && type.length <= kLongestVarchar);
+  }
+  type.nullable = nullable;
+}
+
+/// The most that a column takes of the 65,535 bytes of a row.
+uint64_t bytes_in_row(const StoredColumn& column) {
+  constexpr uint64_t kLargestFixed = 32;
+  if (!column.declared.starts_with("VAR")) return kLargestFixed;
+  return column.type.length * (column.type.binary ? 1 : 4) + 3;
+}
+
+}  // namespace
+
+Type mysql_result_type(::sql::ResultSetMetaData& result, unsigned column) {
+  return result_type(result, column)
+      .with_nullable(result.isNullable(column) != ::sql::ResultSetMetaData::columnNoNulls);
+}
+
+StoredColumns mysql_columns_for(const Schema& columns) {
+  StoredColumns stored;
+  uint64_t row_bytes = 0;
+  for (const Column& column : columns) {
+    StoredColumn& made = stored.emplace_back(StoredColumn{column.name, column.type.plain()});
+    declare(made);
+    made.refuses_nan = true;
+    row_bytes += bytes_in_row(made);
+  }
+  // Some room stays free for columns that are added later.
+  constexpr uint64_t kRowBudget = 48'000;
+  while (row_bytes > kRowBudget) {
+    StoredColumn& longest = *std::max_element(
+        stored.begin(), stored.end(),
+        [](const auto& a, const auto& b) { return bytes_in_row(a) < bytes_in_row(b); });
+    if (!longest.declared.starts_with("VAR")) break;
+    row_bytes -= bytes_in_row(longest);
+    declare_string(longest, false);
+    row_bytes += bytes_in_row(longest);
+  }
+  return stored;
+}
+
+void set_mysql_limits(StoredColumn& column) {
+  const std::string name = column.declared.substr(0, column.declared.find_first_of("( "));
+  const bool rounds = column.type.kind == Kind::Float && contains(column.declared, ",");
+  const bool keeps_strings =
+      name.starts_with("var") || name.ends_with("text") || name.ends_with("blob");
+  column.may_alter =
+      rounds || name == "year" || (column.type.kind == Kind::String && !keeps_strings);
+  column.refuses_nan = true;
+}
+
+}  // namespace dimsmith

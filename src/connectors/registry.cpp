@@ -1,0 +1,50 @@
+#include "connectors/registry.h"
+
+#include <array>
+
+#include "base/error.h"
+#include "connectors/mysql/mysql_database.h"
+#include "connectors/mysql/mysql_target.h"
+#include "connectors/sqlite/sqlite_database.h"
+#include "connectors/sqlite/sqlite_target.h"
+
+namespace dimsmith {
+namespace {
+
+struct Connector {
+  std::string_view scheme;
+  std::unique_ptr<Database> (*open_source)(const Connection&);
+  std::unique_ptr<Target> (*open_target)(const Connection&, Access);
+};
+
+constexpr std::array kConnectors = {
+    Connector{"mysql", open_mysql_source, open_mysql_target},
+    Connector{"sqlite", open_sqlite_source, open_sqlite_target},
+};
+
+const Connector& connector_for(const Connection& connection, std::string_view part) {
+  for (const Connector& connector : kConnectors) {
+    if (connector.scheme == connection.scheme) return connector;
+  }
+  fail_usage("{}: a {} connection cannot be a {}", connection.origin, connection.scheme, part);
+}
+
+}  // namespace
+
+std::unique_ptr<Database> open_source(const Connection& connection) {
+  return connector_for(connection, "source").open_source(connection);
+}
+
+std::unique_ptr<Target> open_target(const Connection& connection, Access access) {
+  return connector_for(connection, "dimension's target").open_target(connection, access);
+}
+
+std::string label_of(const Connection& connection) {
+  if (connection.name.empty()) return connection.database;
+  const std::string place = connection.host.empty()
+                                ? connection.database
+                                : fmt::format("{}:{}", connection.host, connection.port);
+  return fmt::format("connection '{}' ({})", connection.name, place);
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,252 @@
+#include "connectors/sql_target.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "data/row_cursor.h"
+
+namespace dimsmith {
+namespace {
+
+std::string_view operator_of(Condition::Test test) {
+  switch (test) {
+    case Condition::Test::Equal: return "=";
+    case Condition::Test::Below: return "<";
+    case Condition::Test::Above: return ">";
+    default: return ">=";
+  }
+}
+
+/// A decimal integer of any length, modulo 2^64.
+uint64_t wrapped(std::string_view number) {
+  const bool negative = number.starts_with('-');
+  uint64_t value = 0;
+  for (const char digit : number.substr(negative ? 1 : 0)) value = value * 10 + (digit - '0');
+  return negative ? -value : value;
+}
+
+class CountedStream : public RowStream {
+ public:
+  explicit CountedStream(RowStream& rows) : rows_(rows) {}
+
+  uint64_t count() const { return count_; }
+  const Schema& schema() const override { return rows_.schema(); }
+
+  std::optional<Batch> next() override {
+    std::optional<Batch> batch = rows_.next();
+    if (batch) count_ += batch->rows;
+    return batch;
+  }
+
+ private:
+  RowStream& rows_;
+  uint64_t count_ = 0;
+};
+
+}  // namespace
+
+/// A filtered table as FROM clauses, each short enough for one statement.
+class SqlTarget::Pieces {
+ public:
+  Pieces(SqlTarget& target, const TableName& table, const Filter& filter)
+      : target_(target), from_(target.locate(table.name)) {
+    Database& database = target.database();
+    for (const auto& [column, test, value] : filter.conditions) {
+      const std::string name = database.name(column.name);
+      const std::string compared =
+          fmt::format("{} {} {}", name, operator_of(test), target.literal(column.type, value));
+      const bool or_null = test == Condition::Test::NullOrAtLeast && column.type.nullable;
+      conditions_.push_back(or_null ? fmt::format("({} OR {} IS NULL)", compared, name) : compared);
+    }
+    if (!filter.highest.empty()) {
+      conditions_.push_back(database.name(filter.highest) + " IS NOT NULL");
+      order_ = fmt::format(" ORDER BY {} DESC LIMIT 1", database.name(filter.highest));
+    }
+    if (!filter.among) return;
+    among_ = filter.among();
+    cursor_.emplace(*among_, table.zone);
+  }
+
+  std::optional<std::string> next() {
+    if (ended_) return std::nullopt;
+    ended_ = !cursor_;
+    Strings conditions = conditions_;
+    if (cursor_) {
+      const Strings tuples = next_tuples();
+      if (tuples.empty()) return std::nullopt;
+      std::string among = target_.is_among(among_->schema(), tuples);
+      ended_ = ended_ || among.empty();
+      if (!among.empty()) conditions.push_back(std::move(among));
+    }
+    return from_ + (conditions.empty() ? "" : " WHERE ") + join(conditions, " AND ") + order_;
+  }
+
+ private:
+  Strings next_tuples() {
+    // MySQL gives up on the index for much longer lists.
+    constexpr size_t kMostValues = 20'000;
+    constexpr size_t kMostBytes = size_t{1} << 19U;
+    const Schema& schema = among_->schema();
+    Strings tuples;
+    for (size_t bytes = 0; tuples.size() * schema.size() < kMostValues && bytes < kMostBytes;) {
+      ended_ = !cursor_->next();
+      if (ended_) break;
+      std::string& tuple = tuples.emplace_back();
+      for (size_t i = 0; i < schema.size(); ++i) {
+        tuple.append(i == 0 ? "" : ",").append(target_.literal(schema[i].type, cursor_->text(i)));
+      }
+      bytes += tuple.size();
+    }
+    return tuples;
+  }
+
+  SqlTarget& target_;
+  std::string from_;
+  Strings conditions_;
+  std::string order_;
+  RowStreamPtr among_;
+  std::optional<RowCursor> cursor_;
+  bool ended_ = false;
+};
+
+class SqlTarget::ChainedStream : public RowStream {
+ public:
+  ChainedStream(SqlTarget& target, const TableName& table, Schema columns, const Filter& filter)
+      : database_(target.database()),
+        zone_(table.zone),
+        columns_(std::move(columns)),
+        pieces_(target, table, filter) {}
+
+  const Schema& schema() const override { return columns_; }
+
+  std::optional<Batch> next() override {
+    while (true) {
+      if (std::optional<Batch> batch = piece_ ? piece_->next() : std::nullopt) return batch;
+      piece_.reset();
+      const std::optional<std::string> from = pieces_.next();
+      if (!from) return std::nullopt;
+      piece_ = database_.read(columns_, *from, zone_);
+    }
+  }
+
+ private:
+  Database& database_;
+  Zone zone_;
+  Schema columns_;
+  Pieces pieces_;
+  RowStreamPtr piece_;
+};
+
+RowStreamPtr SqlTarget::read(const TableName& table, const Schema& columns, const Filter& filter) {
+  return std::make_unique<ChainedStream>(*this, table, columns, filter);
+}
+
+Checksum SqlTarget::checksum(const TableName& table, const Schema& columns, const Filter& filter) {
+  const Schema answer = {{"n", Type::integer(64)}, {"total", Type::text().with_nullable(true)}};
+  Checksum total;
+  for (Pieces pieces(*this, table, filter); const auto from = pieces.next();) {
+    const std::string sums = fmt::format("(SELECT count(*) AS n, {} AS total FROM {}) AS t",
+                                         sum_of_rows(columns), *from);
+    const TextRow row = read_as_text(*database().read(answer, sums, {})).at(0);
+    total = total + Checksum{wrapped(*row[0]), wrapped(row[1].value_or("0"))};
+  }
+  return total;
+}
+
+Strings SqlTarget::ddl(const std::string& table, const Evolution& evolution) {
+  if (evolution.empty()) return {};
+  if (evolution.creation == Evolution::Creation::None) return alter_table(table, evolution);
+  Strings statements = create_table(table, evolution);
+  if (evolution.creation == Evolution::Creation::Replace) {
+    statements.insert(statements.begin(), "DROP TABLE IF EXISTS " + database().name(table));
+  }
+  return statements;
+}
+
+void SqlTarget::commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) {
+  database().execute(begin());
+  for (const TableChange& change : changes) evolve(change);
+  write_all(changes);
+  write_all(seal());
+  database().execute("COMMIT");
+}
+
+Strings SqlTarget::create_table(const std::string& table, const Evolution& evolution) {
+  Strings parts = spell_each(evolution.added, [&](const auto& each) { return definition(each); });
+  parts.push_back(fmt::format("PRIMARY KEY ({})", database().names(evolution.primary_key)));
+  Strings statements = {
+      fmt::format("CREATE TABLE {}{} (\n  {})",
+                  evolution.creation == Evolution::Creation::IfMissing ? "IF NOT EXISTS " : "",
+                  database().name(table), join(parts, ",\n  "))};
+  if (evolution.index.empty()) return statements;
+  // Index names outlive a table's renaming, so a fixed one could be taken.
+  const std::string index = companion_name(fmt::format("key_{}_", random_hex(3)), table);
+  statements.push_back(fmt::format("CREATE INDEX {} ON {} ({})", database().name(index),
+                                   database().name(table), database().names(evolution.index)));
+  return statements;
+}
+
+std::string SqlTarget::literal(const Type& type, std::string_view value) {
+  if (type.kind == Kind::Integer || type.kind == Kind::Decimal) return std::string(value);
+  return type.binary ? fmt::format("x'{}'", to_hex(value)) : database().text(value);
+}
+
+std::string SqlTarget::is_among(const Schema& columns, const Strings& tuples) {
+  const std::string names = database().names(names_of(columns));
+  if (columns.size() == 1) return fmt::format("{} IN ({})", names, join(tuples, ","));
+  return fmt::format("({}) IN (({}))", names, join(tuples, "),("));
+}
+
+std::string SqlTarget::update_from(const std::string& table, const std::string& values,
+                                   const std::string& id, const Strings& columns) {
+  const Strings settings =
+      spell_each(columns, [](const auto& column) { return fmt::format("{0} = v.{0}", column); });
+  return fmt::format("UPDATE {0} AS t SET {1} FROM {2} AS v WHERE t.{3} = v.{3}", table,
+                     join(settings), values, id);
+}
+
+std::string SqlTarget::definition(const StoredColumn& column) {
+  return fmt::format("{} {}{}", database().name(column.name), column.declared,
+                     column.type.nullable ? "" : " NOT NULL");
+}
+
+void SqlTarget::evolve(const TableChange& change) {
+  for (const std::string& statement : ddl(change.table.name, change.evolution)) {
+    database().execute(statement);
+  }
+}
+
+void SqlTarget::write(const TableChange& change) {
+  for (const Filter& filter : change.deletes) {
+    for (Pieces pieces(*this, change.table, filter); const auto from = pieces.next();) {
+      database().execute("DELETE FROM " + *from);
+    }
+  }
+  for (const Rows& rows : change.updates) update(change.table, *rows());
+  for (const Rows& rows : change.inserts) {
+    database().insert(locate(change.table.name), *rows(), change.table.zone);
+  }
+}
+
+void SqlTarget::write_all(const ChangeSet& changes) {
+  for (const TableChange& change : changes) write(change);
+}
+
+void SqlTarget::update(const TableName& table, RowStream& rows) {
+  Database& db = database();
+  const std::string values = db.name("dimsmith_values");
+  Strings columns = spell_each(rows.schema(), [&](const auto& each) { return db.name(each.name); });
+  db.execute(fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", values,
+                         join(columns), locate(table.name)));
+  CountedStream counted(rows);
+  db.insert(values, counted, table.zone);
+  const std::string id = columns.front();
+  columns.erase(columns.begin());
+  const uint64_t found = db.execute(update_from(locate(table.name), values, id, columns));
+  if (found != counted.count()) {
+    fail("table '{}': an update of {} found {}; {} is not unique, or rows went during the load",
+         table.name, count_of(counted.count(), "row"), found, rows.schema().front().name);
+  }
+  db.execute(drop_temporary(values));
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connectors/database.h"
+#include "connectors/target.h"
+
+namespace dimsmith {
+
+/// What targets with SQL and transactions have in common. A subclass supplies the dialect.
+class SqlTarget : public Target {
+ public:
+  RowStreamPtr read(const TableName& table, const Schema& columns, const Filter& filter) final;
+  Checksum checksum(const TableName& table, const Schema& columns, const Filter& filter) final;
+  Strings ddl(const std::string& table, const Evolution& evolution) final;
+  void commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) override;
+
+ protected:
+  virtual Database& database() = 0;
+
+  /// These three get the table's name unquoted.
+  virtual Strings create_table(const std::string& table, const Evolution& evolution);
+  virtual Strings alter_table(const std::string& table, const Evolution& evolution) = 0;
+  /// The quoted name under which the table is to be found right now.
+  virtual std::string locate(const std::string& table) { return database().name(table); }
+
+  /// An aggregate over these columns that gives a whole number, which adds up over rows modulo
+  /// 2^64.
+  virtual std::string sum_of_rows(const Schema& columns) = 0;
+  /// A constant for a value of this type, given as text.
+  virtual std::string literal(const Type& type, std::string_view value);
+  /// A condition that `columns` equal one of `tuples`, which are literals with commas between.
+  /// Empty if the database cannot tell, so that all rows must be read.
+  virtual std::string is_among(const Schema& columns, const Strings& tuples);
+  /// Sets `columns` in the rows of `table` whose `id` is in the table `values`. All are quoted.
+  virtual std::string update_from(const std::string& table, const std::string& values,
+                                  const std::string& id, const Strings& columns);
+  virtual std::string begin() const { return "BEGIN"; }
+  virtual std::string drop_temporary(const std::string& table) { return "DROP TABLE " + table; }
+
+  /// "`name` TYPE NOT NULL".
+  std::string definition(const StoredColumn& column);
+  void evolve(const TableChange& change);
+  /// Applies the deletes, updates and inserts.
+  void write(const TableChange& change);
+  void write_all(const ChangeSet& changes);
+
+ private:
+  class Pieces;
+  class ChainedStream;
+
+  void update(const TableName& table, RowStream& rows);
+};
+
+}  // namespace dimsmith
