@@ -105,6 +105,7 @@ TEST_CASE("a value that its declared type cannot hold is refused", "[files]") {
       {"Bool", "TRUE", "2"},
       {"Date32", "2024-02-29", "2023-02-31"},
       {"Date32", "2024-02-29 00:00:00", "2024-02-29 10:00:00"},
+      {"Date32", "20240229", "45000"},
       {"Date", "1970-01-01", "1969-12-31"},
       {"DateTime", "2024-01-01T00:00:00Z", "2199-12-31 23:59:59"},
       {"DateTime64(6)", "2024-01-01 00:00:00.000001", "2024-01-01 00:00:00.0000001"},
@@ -143,6 +144,10 @@ TEST_CASE("a broken file is refused with its place", "[files]") {
            "\xff\xfe"
            "a\0"s,
            "", "it is not UTF-8 text; state its encoding"},
+          {"a.csv", "a,b\n1,2\nTotal,2\n", "", "line 3: column 'a' holds 'Total' below its"},
+          {"a.csv", "a,b\nx,y\n\nc,d,e\nf,g,h\n", "", "line 4: field 3, 'e', has no column"},
+          {"a.csv", "a,b\n1,x\nc,d,e,f\n2,y,y,y\n", "", "line 3: field 3, 'e', has no column"},
+          {"a.tsv", "a\tb\n1\tx\\", "", "line 2: it ends inside an escape"},
           {"a.csv", "a, a\n1,2\n", "", "two columns are named 'a'"},
           {"a.csv", "id,nmae\n", "name String", "it has no column 'name'; did you mean 'nmae'?"},
           {"a.csv", "1,x\n2,y\n", "", "line 1: the header starts with '1'"},
@@ -179,6 +184,8 @@ TEST_CASE("guessed types are wide and change no value", "[files]") {
       {"89014103211118510720", "String", "('89014103211118510720')"},
       {"\"1,2\"", "String", "('1,2')"},
       {"1|1.234", "Decimal(38, 10)", "(1),(1.234)"},
+      {"(1.5)|2.5-", "Decimal(38, 10)", "(-1.5),(-2.5)"},
+      {"(30)", "String", "('(30)')"},
       {"2.0", "Decimal(38, 10)", "(2)"},
       {"\"1,234\"|\"1,234.5\"", "Decimal(38, 10)", "(1234),(1234.5)"},
       {"0.30000000000000004|1e-20", "Float64", "(0.30000000000000004),(1e-20)"},
@@ -230,7 +237,7 @@ TEST_CASE("JSON keeps what it tells apart", "[files]") {
         "s Nullable(String), n Nullable(Int64), code String, d Decimal(38, 10), "
         "list Nullable(String), GONE Nullable(Date)");
   CHECK(sample.rows() == R"(('',0,'12',1234567890123456789.0123456789,NULL,NULL),)"
-                         R"((NULL,NULL,'13',0.0000000001,'["\\u00e9", 1.0]',NULL))");
+                         R"((NULL,NULL,'13',0.0000000001,'["é",1.0]',NULL))");
   CHECK(Sample("a.json", R"({"a":["\u00e9 \/"], "b":[1.0, 2.50], "c":{"y":"b","x":1}})",
                "a Array(String); b Array(Float64); c Tuple(x Int8, y String)")
             .rows() == "(['é /'],[1,2.5],(1,'b'))");
@@ -275,6 +282,13 @@ TEST_CASE("a file as people save it reads as the clean one", "[files]") {
   CHECK(sample.rows() == "(1,'a,b',1234.5,'2024-01-31')");
 }
 
+TEST_CASE("no row is lost to a header or title of odd shape", "[files]") {
+  CHECK(Sample("a.csv", "\"unit\nprice\",b\n1,2\n3,4\n").rows() == "(1,2),(3,4)");
+  CHECK(Sample("a.csv", "\"Big\" sale\n\na,b\n1,2\n3,4\n").rows() == "(1,2),(3,4)");
+  CHECK(Sample("a.csv", "tags\na|b\nc|d\n").rows() == "('a|b'),('c|d')");
+  CHECK(Sample("a.csv", ",b\n0,x\n").types() == "column1 Int64, b String");
+}
+
 TEST_CASE("a spreadsheet's TSV keeps its backslashes", "[files]") {
   CHECK(Sample("a.tsv", "a\tb\nC:\\Users\\new\t\"x\ny\"\n").rows() ==
         R"(('C:\\Users\\new','x\ny'))");
@@ -295,6 +309,14 @@ TEST_CASE("date-times without an offset are in the source's zone", "[files]") {
   CHECK(sample.rows() ==
         "('2023-10-29 00:30:00'),('2023-07-01 12:00:00'),('2023-07-31 11:05:00'),"
         "('9999-12-31 00:00:00')");
+}
+
+TEST_CASE("Parquet text that is declared a date-time is in the source's zone", "[files]") {
+  Sample sample("a.parquet", "", "t DateTime");
+  sample.source.zone = *Zone::find("-03:30");
+  sample.holding("SELECT arrayJoin(['2023-07-01T12:00:00Z', '2023-07-01 12:00:00']) AS t",
+                 "Parquet");
+  CHECK(sample.rows() == "('2023-07-01 12:00:00'),('2023-07-01 15:30:00')");
 }
 
 TEST_CASE("Parquet keeps its own types", "[files]") {

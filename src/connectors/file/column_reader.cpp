@@ -30,6 +30,8 @@ constexpr int kGuessedPrecision = 38;
 constexpr int kGuessedScale = 10;
 constexpr int kMicrosecondScale = 6;
 
+const Strings kTotalWords = {"total", "total:", "totals", "grand total", "subtotal", "sum"};
+
 bool is_number(const Type& type) {
   return type.kind == Kind::Integer || type.kind == Kind::Decimal || type.kind == Kind::Float;
 }
@@ -104,6 +106,12 @@ bool ColumnReader::see(Text text, uint64_t place) {
       number_readings(value, place) | time_readings(value, place) | truth_readings(value);
   // What a declared type cannot read is for add() to refuse.
   if (declared_ && left == 0) return false;
+  if (left == 0 && has_value_ && has(kTotalWords, to_lower(value))) {
+    fail(
+        "column '{}' holds {} below its values; remove that row of totals, or declare the column a "
+        "String",
+        column_.name, show_value(value));
+  }
   const bool is_first = !std::exchange(has_value_, true);
   if (std::exchange(left_, left) == left && !is_first &&
       had_doubt == (two_numbers_ || two_dates_)) {
@@ -113,24 +121,32 @@ bool ColumnReader::see(Text text, uint64_t place) {
   return true;
 }
 
+/// Whether a text that is a number only with a decimal comma is taken for one. Between commas
+/// `1,5` is more often a list, and `10.100.200` is more often an address.
+bool ColumnReader::trusts_comma(std::string_view text) const {
+  if (declared_ || (left_ & kPoint) == 0) return true;
+  return column_.delimiter != ',' && contains(text, ",");
+}
+
+/// Whether `1.234` is a fraction without more evidence. Spreadsheets write semicolons where the
+/// comma is the decimal mark.
+bool ColumnReader::trusts_point(std::string_view text) const {
+  const bool must_be_whole = declared_ && type_.kind == Kind::Integer;
+  return !contains(text, ",") && column_.delimiter != ';' && !must_be_whole;
+}
+
 ColumnReader::Readings ColumnReader::number_readings(std::string_view text, uint64_t place) {
-  if ((left_ & kMarks) == 0) return 0;
+  if ((left_ & kMarks) == 0 || (column_.is_json && !declared_ && contains(text, ","))) return 0;
   std::optional<spelling::Number> point;
   std::optional<spelling::Number> comma;
   if ((left_ & kPoint) != 0) point = spelling::read_number(text, '.', buffer_);
   if ((left_ & kComma) != 0) {
     comma = point && !point->marked ? point : spelling::read_number(text, ',', other_buffer_);
   }
-  // Between commas, "1,5" is more often a list, and "10.100.200" is never a number.
-  const bool expects_comma = declared_ || source_.text.decimal == ',' || column_.delimiter != ',';
-  if (comma && comma->marked && !point && source_.text.decimal == 0 &&
-      !(expects_comma && (declared_ || contains(text, ",") || (left_ & kPoint) == 0))) {
-    comma.reset();
-  }
+  if (!point && comma && !trusts_comma(text)) return 0;
   if (!point && !comma) return 0;
   if (point && comma && point->marked && !two_numbers_ && point->plain != comma->plain &&
-      (contains(text, ",") || column_.delimiter == ';' ||
-       (declared_ && type_.kind == Kind::Integer))) {
+      !trusts_point(text)) {
     two_numbers_ = {std::string(text), place};
   }
   const Readings types =
@@ -219,6 +235,9 @@ std::optional<std::string_view> ColumnReader::canonical(std::string_view text) {
       return type_.kind == Kind::Float && is_float_word(text) ? Text(text) : std::nullopt;
     if (type_.name == "Float32" && !fits_float32(number->plain)) return std::nullopt;
     return number->plain;
+  }
+  if (text.size() == std::string_view("YYYYMMDD").size() && parse_number<unsigned>(text)) {
+    return buffer_ = fmt::format("{}-{}-{}", text.substr(0, 4), text.substr(4, 2), text.substr(6));
   }
   const Text iso = spelling::to_iso_time(text, date_order(), buffer_);
   if (!iso || type_.scale <= kMicrosecondScale) return iso;

@@ -19,6 +19,7 @@ class ColumnReader {
   ColumnReader(TextColumn column, const Column* declared, const Source& source);
 
   /// Takes a value into account, and tells whether that changed how the column is read.
+  /// Throws an Error for the label of a row of totals.
   bool see(Text text, uint64_t place);
   /// Whether the values seen so far leave one reading.
   bool is_settled() const { return !doubt(); }
@@ -39,6 +40,8 @@ class ColumnReader {
   };
 
   Text value_of(Text text) const;
+  bool trusts_comma(std::string_view text) const;
+  bool trusts_point(std::string_view text) const;
   Readings number_readings(std::string_view text, uint64_t place);
   Readings time_readings(std::string_view text, uint64_t place);
   Readings truth_readings(std::string_view text) const;

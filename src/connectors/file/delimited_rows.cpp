@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "base/log.h"
 #include "connectors/file/header.h"
 #include "connectors/file/text_file.h"
 #include "connectors/file/text_rows.h"
@@ -43,6 +44,11 @@ class DelimitedRows : public TextRows {
           {.name = header_.names[i], .null_is_empty = !escaped_, .delimiter = header_.delimiter});
       needed_ = i + 1;
     }
+    if (header_.below_title) {
+      log::info("{}: taking line {} for the header, and the text above it for a title",
+                source.file.string(), header_.last_line);
+    }
+    if (header_.end > 0) file_.blank_out(header_.end);
     values_.resize(columns_.size());
     cells_.resize(header_.names.size() + 1);
   }
@@ -60,14 +66,13 @@ class DelimitedRows : public TextRows {
     const std::string rows =
         engine_.read_file(file_.path(), escaped_ ? "TSV" : "CSV", join(structure));
     cursor_.emplace(engine_, "SELECT * FROM " + rows, settings(), cells_.size());
-    next_line_ = header_.last_line + 1;
+    next_line_ = header_.last_line;
   }
 
   void stop() override { cursor_.reset(); }
 
   bool next() override {
-    while (fetch()) {
-      if (cells_[0] == end_mark_) continue;
+    for (fetch(); cells_[0] != end_mark_; fetch()) {
       if (!is_blank() && !repeats_header()) {
         take_values();
         return true;
@@ -82,10 +87,10 @@ class DelimitedRows : public TextRows {
  private:
   std::string settings() const {
     const std::string common = fmt::format(
-        "input_format_{0}_detect_header = 0, input_format_{0}_skip_first_lines = {1}, "
+        "input_format_{0}_detect_header = 0, "
         "input_format_{0}_allow_variable_number_of_columns = 1, "
         "input_format_{0}_empty_as_default = 0",
-        escaped_ ? "tsv" : "csv", header_.last_line);
+        escaped_ ? "tsv" : "csv");
     if (escaped_) return common + ", input_format_tsv_crlf_end_of_line = 1";
     // Parallel parsing splits a file by counting quotes, which an inch mark throws off.
     return fmt::format(
@@ -96,13 +101,13 @@ class DelimitedRows : public TextRows {
         common, sql::text({&header_.delimiter, 1}), header_.padded, !header_.padded);
   }
 
-  bool fetch() {
+  void fetch() {
     try {
-      if (!cursor_->next()) return false;
+      if (!cursor_->next()) fail("line {}: it ends inside an escape or a quote", place_);
     } catch (const Error& error) {
       const ParseFailure failure(error.what());
       if (!failure.row) fail("{}", failure.reason);
-      fail("row {} below the header: {} ({})", *failure.row,
+      fail("row {} below the header: {} ({})", *failure.row - 1,
            escaped_ ? "it is not valid TSV"
                     : "text follows a closing quote, so a quote is not closed or not doubled",
            failure.reason);
@@ -112,7 +117,6 @@ class DelimitedRows : public TextRows {
       cells_[i] = cursor_->value(i);
       if (!escaped_ && cells_[i] && file_.has_quote_or_backslash()) count_lines(i);
     }
-    return true;
   }
 
   void count_lines(size_t cell) {

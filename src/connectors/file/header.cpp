@@ -22,6 +22,8 @@ bool is_number_or_date(const std::string& cell) {
 struct Record {
   Strings cells = {""};
   size_t last_line = 0;
+  size_t end = 0;
+  bool below_title = false;
   size_t unclosed_on_line = 0;
 
   size_t filled() const { return std::ranges::count_if(cells, is_filled); }
@@ -52,6 +54,7 @@ Records peek(const TextFile& file, char delimiter, size_t skipped) {
     Record& record = records.back();
     std::string& cell = record.cells.back();
     record.last_line = line;
+    record.end = at + 1;
     if (ends_line) ++line;
     if (record.last_line <= skipped) continue;
     if (in_quotes && c == '"') {
@@ -80,11 +83,16 @@ bool is_below_title(const Records& records, size_t candidate) {
   const std::span<const Record> above(records.data(), candidate);
   const Record& header = records[candidate];
   if (header.filled() < 2 || is_number_or_date(header.cells[0])) return false;
-  const auto narrower = [&](const Record& record) { return record.extent() < header.extent(); };
-  if (!std::ranges::all_of(above, narrower)) return false;
   const auto is_note = [](const Record& record) {
     return record.filled() < 2 || record.cells[0].starts_with('#');
   };
+  // A stray delimiter makes a row one cell wider than its header, so a title must be narrower yet.
+  const auto fits_title = [&](const Record& record) {
+    const bool is_labelled = is_note(record) || trim(record.cells[0]).ends_with(':');
+    return record.extent() + (is_labelled ? 0 : 1) < header.extent() &&
+           (is_note(record) || !is_number_or_date(record.cells[0]));
+  };
+  if (!std::ranges::all_of(above, fits_title)) return false;
   const bool set_off = above.back().filled() == 0 || above.back().cells[0].starts_with('#');
   if (std::ranges::all_of(above, is_note) && (set_off || above.back().cells.size() > 1))
     return true;
@@ -109,6 +117,7 @@ void drop_title(Records& records, const Strings& declared, bool may_have_title) 
     if (has_declared(records[i]) || is_below_title(records, i)) header = i;
   }
   records.erase(records.begin(), records.begin() + static_cast<ptrdiff_t>(header));
+  if (header > 0) records[0].below_title = true;
   std::erase_if(records, is_blank);
 }
 
@@ -140,10 +149,11 @@ Strings names_in(const Records& records) {
 }
 
 bool is_padded(const Record& record) {
-  return record.cells.size() > 1 &&
-         std::all_of(record.cells.begin() + 1, record.cells.end(), [](const std::string& cell) {
-           return cell.starts_with(' ') || !is_filled(cell);
-         });
+  const auto shows_padding = [](const std::string& cell) {
+    const bool needed_quotes = cell.find_first_of(",;|\"\n") != std::string::npos;
+    return cell.starts_with(' ') || !is_filled(cell) || needed_quotes;
+  };
+  return std::all_of(record.cells.begin() + 1, record.cells.end(), shows_padding);
 }
 
 /// The delimiter that a first line `sep=;` gives to Excel, or 0.
@@ -179,8 +189,11 @@ Header find_header(const TextFile& file, const TextOptions& options, char usual,
     fail("line {}: a quote in the header is never closed", line);
   }
   header.last_line = best[0].last_line;
+  header.end = best[0].end;
   header.names = names_in(best);
-  header.padded = header.delimiter != '\t' && std::ranges::all_of(best, is_padded);
+  header.padded = header.delimiter != '\t' && best[0].filled() > 1 &&
+                  best[0].cells[1].starts_with(' ') && std::ranges::all_of(best, is_padded);
+  header.below_title = best[0].below_title;
   with_context(fmt::format("line {}", header.last_line), [&] {
     for (const std::string& name : header.names) {
       if (!is_utf8(name)) refuse_bytes(name, "the header");

@@ -11,8 +11,10 @@ namespace dimsmith {
 struct Header {
   char delimiter = ',';
   size_t last_line = 0;  ///< Counted from 1. The rows begin on the next.
+  size_t end = 0;        ///< The bytes up to the rows.
   /// Trimmed; empty for a file with no header. An empty name is a column that must stay empty.
   Strings names;
+  bool below_title = false;
   bool padded = false;  ///< A space follows every delimiter, and belongs to no value.
 };
 

@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "base/error.h"
 #include "connectors/file/text_file.h"
 #include "connectors/file/text_rows.h"
@@ -15,6 +17,21 @@ namespace {
   }
   fail("{}it is cut short, or is not JSON objects in an array or one to a line ({})", place,
        failure.reason);
+}
+
+/// Spells an array or object without white space or needless escapes, so that a file that is only
+/// formatted anew has the same values. Numbers keep their digits.
+std::string compact(std::string_view json) {
+  std::string out;
+  for (size_t at = 0, end = 0; at < json.size(); at = end + 1) {
+    end = at;
+    if (json[at] == '"') {
+      while (json[++end] != '"') end += json[end] == '\\' ? 1 : 0;
+    }
+    const std::string_view token = trim(json.substr(at, end + 1 - at));
+    out += contains(token, "\\") ? nlohmann::json::parse(token).dump() : std::string(token);
+  }
+  return out;
 }
 
 class JsonRows : public TextRows {
@@ -59,7 +76,12 @@ class JsonRows : public TextRows {
       refuse_json(error);
     }
     ++place_;
-    for (size_t i = 0; i < values_.size(); ++i) values_[i] = cursor_->value(i);
+    for (size_t i = 0; i < values_.size(); ++i) {
+      values_[i] = cursor_->value(i);
+      if (values_[i] && compacted_[i] && nlohmann::json::accept(*values_[i])) {
+        values_[i] = *compacted_[i] = compact(*values_[i]);
+      }
+    }
     return true;
   }
 
@@ -70,7 +92,7 @@ class JsonRows : public TextRows {
   /// there are new ones. simdjson is off because it refuses a number beyond 64 bits.
   bool find_keys(uint64_t rows) {
     const std::string select = fmt::format(
-        "SELECT pair.1, argMinIf(startsWith(pair.2, '\"'), row, pair.2 != 'null') FROM ("
+        "SELECT pair.1, argMinIf(left(pair.2, 1), row, pair.2 != 'null') FROM ("
         "SELECT rowNumberInAllBlocks() AS row, JSONExtractKeysAndValuesRaw(json) AS found, "
         "if(empty(found) AND NOT isValidJSON(json), [('', '')], found) AS pairs "
         "FROM (SELECT json FROM {} LIMIT {})) "
@@ -86,10 +108,12 @@ class JsonRows : public TextRows {
     }
     const size_t known = columns_.size();
     columns_.clear();
+    compacted_.clear();
     for (const TextRow& key : keys) {
       if (key[0]->empty()) refuse_invalid_row();
       if (!is_utf8(*key[0])) refuse_bytes(*key[0], "a key");
-      columns_.push_back({.name = *key[0], .is_json = true, .quoted = key[1] == "1"});
+      columns_.push_back({.name = *key[0], .is_json = true, .quoted = key[1] == "\""});
+      compacted_.push_back(key[1] == "[" || key[1] == "{" ? std::optional("") : std::nullopt);
     }
     values_.resize(columns_.size());
     return columns_.size() > known;
@@ -105,14 +129,18 @@ class JsonRows : public TextRows {
                 "SETTINGS allow_simdjson = 0, max_threads = 1",
                 engine_.read_file(file_.path(), "JSONAsString", "json String")))
             .at(0);
-    fail("row {}: {} {}", *row[0], show_value(*row[1]),
-         row[2] == "1" ? "has an empty key" : "is not valid JSON");
+    const bool has_word = contains(*row[1], "NaN") || contains(*row[1], "Infinity");
+    fail("row {}: {} {}{}", *row[0], show_value(*row[1]),
+         row[2] == "1" ? "has an empty key" : "is not valid JSON",
+         has_word ? "; NaN and Infinity need quotes" : "");
   }
 
   Engine& engine_;
   TextFile file_;
   bool has_all_keys_ = false;
   std::optional<TextCursor> cursor_;
+  /// A buffer for each column whose first value is an array or object.
+  std::vector<std::optional<std::string>> compacted_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "connectors/file/checked_cast.h"
 #include "connectors/file/declared_columns.h"
 #include "connectors/file/text_file.h"
+#include "engine/conversion.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
@@ -50,6 +51,38 @@ std::string from_zone(const std::string& value, const Type& type, const Zone& zo
       sql::text(zone_name(zone)));
 }
 
+/// A date, or a text with a date-time in `zone` or with a `Z`, as the text of that time in UTC.
+std::string as_utc_text(const std::string& value, const Type& to, const Zone& zone) {
+  const std::string text = fmt::format("toString({})", value);
+  const Type time = Type::date_time(to.scale);
+  const Conversion local = convert(
+      fmt::format("replaceOne(trim(TRAILING 'Z' FROM {}), 'T', ' ')", text), Type::text(), time);
+  return fmt::format("if({1}, {0}, toString(if(endsWith({0}, 'Z'), {2}, {3})))", text, local.lossy,
+                     local.value, from_zone(local.value, time, zone));
+}
+
+/// How to read the column called `alias`, which this sets to the type to ask the engine for.
+CastColumn cast_of(Column& stored, const std::string& alias, const Column* declared,
+                   const Zone& zone) {
+  Type& type = stored.type;
+  const bool is_local_time = type.kind == Kind::DateTime && !contains(type.name, "'");
+  if (is_local_time) type = Type::date_time(type.scale).with_nullable(type.nullable);
+  CastColumn cast{alias, type, declared != nullptr ? *declared : stored};
+  if (type.kind == Kind::Date) {
+    // The engine refuses a Parquet date before 1900 or after 2299, but not its day number.
+    type = Type::integer(32).with_nullable(type.nullable);
+    cast.value =
+        fmt::format("toDate32(fromUnixTimestamp64Milli(toInt64({}) * 86400000, 'UTC'))", alias);
+  }
+  if (cast.to.type.kind != Kind::DateTime) return cast;
+  if (is_local_time && !zone.is_utc()) cast.value = from_zone(alias, type, zone);
+  if (cast.from.kind == Kind::String || cast.from.kind == Kind::Date) {
+    cast.value = as_utc_text(cast.value, cast.to.type, zone);
+    cast.from = Type::text().with_nullable(type.nullable);
+  }
+  return cast;
+}
+
 }  // namespace
 
 Table read_parquet_table(Engine& engine, const Schema& declared, const Source& source) {
@@ -57,21 +90,9 @@ Table read_parquet_table(Engine& engine, const Schema& declared, const Source& s
   const std::vector<const Column*> matches = match_declared(names_of(stored), declared, false);
   std::vector<CastColumn> casts;
   Strings aliases;
-  for (auto& [name, type] : stored) {
-    const Column* match = matches[casts.size()];
-    std::string value = aliases.emplace_back(fmt::format("c{}", casts.size()));
-    if (type.kind == Kind::DateTime && !contains(type.name, "'")) {
-      type = Type::date_time(type.scale).with_nullable(type.nullable);
-      const bool is_instant = match == nullptr || match->type.kind == Kind::DateTime;
-      if (is_instant && !source.zone.is_utc()) value = from_zone(value, type, source.zone);
-    }
-    casts.push_back({value, type, match != nullptr ? *match : Column{name, type}});
-    if (type.kind == Kind::Date) {
-      // The engine refuses a Parquet date before 1900 or after 2299, but not its day number.
-      casts.back().value =
-          fmt::format("toDate32(fromUnixTimestamp64Milli(toInt64({}) * 86400000, 'UTC'))", value);
-      type = Type::integer(32).with_nullable(type.nullable);
-    }
+  for (size_t i = 0; i < stored.size(); ++i) {
+    aliases.push_back(fmt::format("c{}", i));
+    casts.push_back(cast_of(stored[i], aliases[i], matches[i], source.zone));
   }
   const std::string rows =
       fmt::format("(SELECT * FROM {}) AS stored({})",

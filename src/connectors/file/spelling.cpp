@@ -76,7 +76,10 @@ void place_point(std::string& digits, ptrdiff_t point, bool negative, Number& nu
 
 std::optional<Number> read_any_number(std::string_view text, char decimal, std::string& digits) {
   constexpr int kLargestExponent = 400;
-  const bool negative = skip(text, '-') || skip(text, "\u2212");
+  // Accountants write -5 as (5) or 5-.
+  const bool booked = (text.ends_with(')') && skip(text, '(')) || text.ends_with('-');
+  if (booked) text.remove_suffix(1);
+  const bool negative = booked || skip(text, '-') || skip(text, "\u2212");
   Number number{.like_a_code = !negative && skip(text, '+')};
   digits = take_digits(text);
   number.like_a_code |= digits.size() > 1 && digits[0] == '0';
@@ -89,7 +92,7 @@ std::optional<Number> read_any_number(std::string_view text, char decimal, std::
   if (digits.empty()) return std::nullopt;
   number.marked |= has_point;
   number.written_whole = !has_point && text.empty();
-  number.like_a_code |= has_point ? point == std::ssize(digits) : spaced;
+  number.like_a_code |= has_point ? point == std::ssize(digits) : spaced || booked;
   if (skip(text, 'e') || skip(text, 'E')) {
     const bool down = skip(text, '-');
     const bool has_sign = down || skip(text, '+');

@@ -16,7 +16,7 @@ struct Number {
   size_t fraction_digits = 0;  ///< Without trailing zeros, which `plain` lacks too.
   bool marked = false;         ///< Written with a point or a comma.
   bool written_whole = true;   ///< Written with neither a fraction nor an exponent.
-  /// Written as codes and phone numbers are too: `007`, `+1555`, `555 123`, `12E3`, `1.`.
+  /// Written as codes and phone numbers are too: `007`, `+1555`, `555 123`, `12E3`, `(30)`.
   bool like_a_code = false;
 };
 

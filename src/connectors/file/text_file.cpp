@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 #include <functional>
+#include <future>
 
 #include <boost/locale/utf.hpp>
 #include <fcntl.h>
@@ -67,6 +68,24 @@ size_t utf8_length(std::string_view text) {
   return text.size();
 }
 
+/// Has the engine parse the next batch while the caller works on this one.
+class ReadAhead : public RowStream {
+ public:
+  explicit ReadAhead(RowStreamPtr rows) : rows_(std::move(rows)) {}
+
+  const Schema& schema() const override { return rows_->schema(); }
+
+  std::optional<Batch> next() override {
+    std::optional<Batch> batch = ahead_.valid() ? ahead_.get() : rows_->next();
+    if (batch) ahead_ = std::async(std::launch::async, [this] { return rows_->next(); });
+    return batch;
+  }
+
+ private:
+  RowStreamPtr rows_;
+  std::future<std::optional<Batch>> ahead_;
+};
+
 Schema text_columns(size_t width) { return Schema(width, {"", Type::text().with_nullable(true)}); }
 
 }  // namespace
@@ -94,23 +113,27 @@ TextFile::TextFile(const Engine& engine, const fs::path& original, const std::st
   }
 }
 
+void TextFile::blank_out(size_t length) {
+  File(path_, O_WRONLY).write(std::string(length - 1, ' ') + '\n');
+}
+
 bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }
 
 void refuse_bytes(std::string_view text, std::string_view holder) {
   const size_t valid = utf8_length(text);
   fail(
       "{} holds the byte 0x{:02X} after {}, which is not UTF-8; state the file's encoding, such "
-      "as encoding=\"windows-1252\"",
+      "as encoding=\"windows-1252\" or \"UTF-16\"",
       holder, static_cast<unsigned char>(text[valid]), show_value(text.substr(0, valid)));
 }
 
 TextCursor::TextCursor(Engine& engine, const std::string& select, const std::string& settings,
                        size_t width)
-    : stream_(engine.stream(
+    : stream_(std::make_unique<ReadAhead>(engine.stream(
           fmt::format("{} SETTINGS parallelize_output_from_storages = 0, max_block_size = 16384, "
                       "input_format_max_block_size_bytes = 8000000, {}",
                       select, settings),
-          text_columns(width))),
+          text_columns(width)))),
       cursor_(*stream_) {}
 
 ParseFailure::ParseFailure(std::string_view message) {

@@ -22,6 +22,8 @@ class TextFile {
   std::string_view head() const { return head_; }
   bool head_is_all() const { return head_is_all_; }
   bool has_quote_or_backslash() const { return has_quote_or_backslash_; }
+  /// Turns the first `length` bytes of the copy into one blank line.
+  void blank_out(size_t length);
 
  private:
   ScratchFolder folder_;

@@ -12,11 +12,20 @@ namespace {
 
 using Readers = std::vector<ColumnReader>;
 
+[[noreturn]] void fail_at_row(const TextRows& rows, const Error& error) {
+  fail("{} {}: {}", rows.place_unit(), rows.place(), error.what());
+}
+
 /// Shows the current row to the readers, and tells whether any now reads its column differently.
 bool see_row(const TextRows& rows, Readers& readers) {
   bool changed = false;
-  for (size_t i = 0; i < readers.size(); ++i)
-    changed |= readers[i].see(rows.value(i), rows.place());
+  try {
+    for (size_t i = 0; i < readers.size(); ++i) {
+      changed |= readers[i].see(rows.value(i), rows.place());
+    }
+  } catch (const Error& error) {
+    fail_at_row(rows, error);
+  }
   return changed;
 }
 
@@ -49,7 +58,7 @@ class TypedRows : public RowByRowStream {
         ++column;
       }
     } catch (const Error& error) {
-      fail("{} {}: {}", rows_.place_unit(), rows_.place(), error.what());
+      fail_at_row(rows_, error);
     }
     while (column < schema().size() - (with_place_ ? 1 : 0)) builder().add_null(column++);
     if (with_place_) builder().add_integer(column, static_cast<int64_t>(rows_.place()));
@@ -157,7 +166,10 @@ Table read_text_table(Engine& engine, TextRows& rows, const Schema& declared,
 
 Table empty_table(Engine& engine, const Schema& schema) {
   NoRows rows(schema);
-  return engine.stage(rows);
+  Table table = engine.stage(rows);
+  // ClickHouse has no table without columns.
+  if (schema.empty()) table.from = "numbers(0)";
+  return table;
 }
 
 }  // namespace dimsmith
