@@ -133,8 +133,6 @@ void make_folder(const fs::path& path, mode_t mode) {
 
 ScratchFolder::ScratchFolder(const fs::path& parent) : folder_(make_scratch(parent)) {}
 
-fs::path ScratchFolder::plain_path() const { return fmt::format("/proc/self/fd/{}", folder_.fd()); }
-
 void ScratchFolder::remove() const noexcept {
   std::error_code ignored;
   fs::remove_all(path(), ignored);

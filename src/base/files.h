@@ -23,6 +23,8 @@ class File {
 
   const fs::path& path() const { return path_; }
   int fd() const { return fd_; }
+  /// Another path to it, for this process only, made of plain characters. It outlasts the name.
+  fs::path plain_path() const { return "/proc/self/fd/" + std::to_string(fd_); }
   /// Hands the descriptor to the caller.
   int release() { return std::exchange(fd_, -1); }
 
@@ -71,8 +73,7 @@ class ScratchFolder {
   ~ScratchFolder() { remove(); }
 
   const fs::path& path() const { return folder_.path(); }
-  /// Another path to the folder, for this process only, made of plain characters.
-  fs::path plain_path() const;
+  fs::path plain_path() const { return folder_.plain_path(); }
   void remove() const noexcept;
 
  private:

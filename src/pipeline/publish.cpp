@@ -1,0 +1,241 @@
+#include "pipeline/publish.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/secrets.h"
+#include "dictionary/config_file.h"
+#include "dictionary/render.h"
+#include "pipeline/drafter.h"
+#include "pipeline/refusals.h"
+#include "pipeline/serve_probe.h"
+#include "snapshot/store.h"
+
+namespace dimsmith {
+namespace {
+
+/// Configs in generated/ reach their servers by hand, so the one before stays in use too.
+constexpr const char* kGenerated = "generated/";
+constexpr const char* kGeneratedBefore = "generated/, before";
+
+/// Runs `work`, and gives the message of its failure, or nothing.
+template <typename Work>
+std::string failure_of(Work work) {
+  try {
+    work();
+    return {};
+  } catch (const std::exception& failure) {
+    const auto* error = dynamic_cast<const Error*>(&failure);
+    if (error != nullptr && error->cause() == Error::Cause::Usage) throw;
+    return redact(failure.what());
+  }
+}
+
+/// Records that `user` now has no definition but that one.
+void move_user(Manifest& manifest, const std::string& user, const std::string& id) {
+  for (auto& [other, edition] : manifest.editions) {
+    edition.used_by.erase(user);
+    if (other != id) edition.confirmed_by.erase(user);
+  }
+  manifest.editions.at(id).used_by.insert(user);
+}
+
+/// One <publish>, on its way through the steps. A step that fails ends its way.
+struct Server {
+  ServerReport report;
+  DeploymentPtr deployment;
+  Draft draft;
+  std::string id;
+  bool touched = false;
+
+  bool ok() const { return report.error.empty(); }
+
+  template <typename Step>
+  void attempt(Step step) {
+    if (ok()) report.error = failure_of(step);
+  }
+};
+
+class Publication {
+ public:
+  Publication(Workspace& workspace, const std::string& name, const PublishOptions& options)
+      : workspace_(workspace),
+        name_(name),
+        options_(options),
+        store_(SnapshotStore(workspace.project.serve().data_dir), name),
+        before_(store_.active()),
+        next_(before_),
+        drafter_(workspace, name, before_) {}
+
+  void run(DictionaryReport& report) {
+    report.rows = drafter_.rows();
+    if (workspace_.project.publishes().empty()) {
+      report.status = write_generated();
+      return;
+    }
+    prepare_servers();
+    if (any_server(&Server::ok)) switch_servers();
+
+    Strings errors;
+    report.status = PublishStatus::Unchanged;
+    for (const Server& server : servers_) {
+      report.servers.push_back(server.report);
+      report.status = std::max(report.status, server.report.status);
+      if (!server.ok() && !has(errors, server.report.error)) errors.push_back(server.report.error);
+    }
+    report.error = join(errors, "; ");
+  }
+
+ private:
+  template <typename Predicate>
+  bool any_server(Predicate predicate) const {
+    return std::ranges::any_of(servers_, predicate);
+  }
+
+  Draft draft_current(const std::optional<LiveDictionary>& live) const {
+    Draft draft = drafter_.for_anyone(live);
+    if (const Edition* current = before_.find()) {
+      refuse_losses(Definition::from_json(current->definition).attributes, current->snapshot.rows,
+                    draft.definition, drafter_.rows(), options_, "");
+    }
+    return draft;
+  }
+
+  /// Puts the draft's rows into the store and its edition into the next manifest.
+  std::string stage(const Draft& draft) {
+    const Snapshot snapshot =
+        store_.put(draft.content, draft.definition.columns(), [&](const fs::path& file) {
+          return workspace_.engine->write_file(draft.select, "Native", file);
+        });
+    std::string id = draft.definition.id();
+    Edition& edition = next_.editions[id];
+    // From the switch on, a server's timer may fetch the new rows: what it holds is unknown.
+    if (edition.snapshot.content != snapshot.content) edition.confirmed_by.clear();
+    edition.definition = draft.definition.to_json();
+    edition.snapshot = snapshot;
+    return id;
+  }
+
+  void activate_without_unused() {
+    std::erase_if(next_.editions, [&](const auto& entry) {
+      return entry.first != next_.current && entry.second.used_by.empty();
+    });
+    store_.activate(next_);
+  }
+
+  PublishStatus write_generated() {
+    const fs::path folder = workspace_.project.folder() / "generated";
+    const ConfigFile file = ConfigFile::of(name_, folder);
+    file.require_only(name_);
+    refuse_takeover(file.is_foreign() ? file.path().string() : "", options_, "");
+    const Draft draft = draft_current({});
+    const std::string xml = render_xml(draft.definition);
+    next_.current = stage(draft);
+    move_user(next_, kGenerated, next_.current);
+    if (before_.find() != nullptr && before_.current != next_.current) {
+      move_user(next_, kGeneratedBefore, before_.current);
+    }
+    if (next_ == before_ && file.held(xml)) return PublishStatus::Unchanged;
+
+    make_folder(folder);
+    const Uninterrupted switching;
+    if (file.is_foreign()) file.back_up();
+    activate_without_unused();
+    if (!file.held(xml)) file.write(xml);
+    return PublishStatus::Written;
+  }
+
+  /// Does all that can be done before anything changes for a reader.
+  void prepare_servers() {
+    std::optional<LiveDictionary> any_live;
+    for (const Publish& publish : workspace_.project.publishes()) {
+      Server& server = servers_.emplace_back(Server{.report = {.name = publish.to}});
+      server.attempt([&] {
+        server.deployment = open_deployment(workspace_.project, publish, name_);
+        if (!any_live) any_live = server.deployment->live();
+      });
+    }
+    const Draft current = draft_current(any_live);
+    for (Server& server : servers_) server.attempt([&] { prepare(server); });
+    if (any_server(&Server::ok)) next_.current = stage(current);
+  }
+
+  void prepare(Server& server) {
+    const std::string where = fmt::format(" on '{}'", server.report.name);
+    refuse_takeover(server.deployment->foreign_config(), options_, where);
+    server.draft = drafter_.for_server(server.report.name, *server.deployment);
+    if (const std::optional<LiveDictionary>& live = server.deployment->live()) {
+      refuse_losses(live->attributes, live->rows, server.draft.definition, drafter_.rows(),
+                    options_, where);
+    }
+    server.id = stage(server.draft);
+    next_.editions.at(server.id).used_by.insert(server.report.name);
+  }
+
+  /// The manifest names the old and the new definitions before any config changes, and a server is
+  /// confirmed only after it was verified, so the publish after a killed one knows what to repair.
+  void switch_servers() {
+    const Uninterrupted switching;
+    store_.activate(next_);
+    for (Server& server : servers_) server.attempt([&] { update(server); });
+    take_back_unwanted_rows();
+    const std::string unrecorded = failure_of([&] { activate_without_unused(); });
+    for (Server& server : servers_) {
+      if (server.ok() || !server.touched) continue;
+      const std::string failure = failure_of([&] { server.deployment->roll_back(); });
+      if (!failure.empty()) log::warn("while rolling back '{}': {}", name_, failure);
+    }
+    if (!unrecorded.empty()) fail("{}", unrecorded);
+  }
+
+  void update(Server& server) {
+    const Definition& definition = server.draft.definition;
+    Edition& edition = next_.editions.at(server.id);
+    require_served(workspace_.project.serve(), definition, edition.snapshot);
+    server.touched = edition.confirmed_by.erase(server.report.name) == 0 ||
+                     !server.deployment->holds(definition, drafter_.rows());
+    if (server.touched) server.deployment->apply(definition, drafter_.rows());
+    edition.confirmed_by.insert(server.report.name);
+    move_user(next_, server.report.name, server.id);
+    server.report.status = server.touched ? PublishStatus::Reloaded : PublishStatus::Unchanged;
+  }
+
+  /// A definition that only failed servers have gets its previous snapshot back, so that neither
+  /// their timers nor a restart brings in rows that they did not take.
+  void take_back_unwanted_rows() {
+    const bool all_failed = !any_server(&Server::ok);
+    if (all_failed && before_.find() != nullptr) next_.current = before_.current;
+    for (const auto& entry : before_.editions) {
+      const std::string& id = entry.first;
+      const bool tried = any_server([&](const Server& server) { return server.id == id; });
+      const bool taken =
+          any_server([&](const Server& server) { return server.id == id && server.ok(); });
+      if (all_failed || (tried && !taken)) next_.editions.at(id).snapshot = entry.second.snapshot;
+    }
+  }
+
+  Workspace& workspace_;
+  std::string name_;
+  PublishOptions options_;
+  SnapshotWriter store_;
+  const Manifest before_;
+  Manifest next_;
+  Drafter drafter_;
+  std::vector<Server> servers_;
+};
+
+}  // namespace
+
+DictionaryReport publish_dictionary(Workspace& workspace, const std::string& name,
+                                    const PublishOptions& options) {
+  workspace.project.dictionary(name);  // An unknown name must not get a folder in the store.
+  DictionaryReport report{.name = name};
+  const std::string failure =
+      failure_of([&] { Publication(workspace, name, options).run(report); });
+  if (!failure.empty()) report.error = failure;
+  return report;
+}
+
+}  // namespace dimsmith
