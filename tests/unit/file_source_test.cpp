@@ -272,6 +272,7 @@ TEST_CASE("a file as people save it reads as the clean one", "[files]") {
        "Prices,,,,\nAs of,today,,,\n,,,,\nid,name,price,day,\n1,\"a,b\",1234.5,2024-01-31,"},
       {"a.csv", "id, name, price, day\n1, \"a,b\", 1234.5, \"January 31, 2024\"\n"},
       {"a.csv", "id,name,price,day\n1,\"a,b\",1234.5,2024-01-31,\nid,name,price,day,\n"},
+      {"a.tsv", "id;name;price;day\n1;a,b;1234,5;2024-01-31\n"},
       {"a.tsv", "id\tname\tprice\tday\r\n1\t\"a,b\"\t1234.5\t2024-01-31\r\n"},
       {"a.tsv", "Prices\r\n\r\nid\tname\tprice\tday\r\n1\ta,b\t1234.5\t2024-01-31\r\n"},
       {"a.json", "\ufeff{\"id\":1,\r\n\"name\":\"a,b\",\"price\":1.2345e3,\"day\":\"2024-01-31\"}"},

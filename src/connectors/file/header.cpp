@@ -171,10 +171,10 @@ Header find_header(const TextFile& file, const TextOptions& options, char usual,
   const std::string candidates = stated != 0 ? std::string{stated} : usual + std::string(",;\t|");
   Header header{.delimiter = candidates[0]};
   Records best;
-  for (const char delimiter : candidates) {
+  for (const char& delimiter : candidates) {
     Records records = peek(file, delimiter, options.skip_rows.value_or(announced != 0 ? 1 : 0));
     drop_title(records, declared, !options.skip_rows);
-    if (delimiter != candidates[0] &&
+    if (&delimiter != candidates.data() &&
         (!std::get<0>(regularity(records)) || regularity(records) <= regularity(best))) {
       continue;
     }
