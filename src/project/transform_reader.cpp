@@ -1,3 +1,4 @@
+#include "base/error.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
 #include "project/sql_text.h"
@@ -20,6 +21,47 @@ void read_declared_column(Element& element, Source& source) {
   source.declared.push_back(std::move(column));
 }
 
+char delimiter_of(const std::string& value) {
+  if (value == "tab" || value == "\\t") return '\t';
+  if (value.size() != 1 || contains("\"\r\n", value)) {
+    fail("'delimiter' is 'tab', or one ASCII character other than a quote");
+  }
+  return value[0];
+}
+
+char decimal_mark_of(const std::string& value) {
+  if (value != "." && value != ",") fail("'decimal' is '.' or ','");
+  return value[0];
+}
+
+size_t line_count_of(const std::string& value) {
+  const std::optional<size_t> count = parse_number<size_t>(value);
+  if (!count) fail("'skip-rows' is a number of lines, such as 2");
+  return *count;
+}
+
+DateOrder date_order_of(const std::string& pattern) {
+  std::string order;
+  for (const char c : to_lower(pattern)) {
+    if (contains("dmy", {&c, 1}) && !contains(order, {&c, 1})) order += c;
+  }
+  if (order == "dmy") return DateOrder::DayFirst;
+  if (order == "mdy") return DateOrder::MonthFirst;
+  if (order != "ymd") fail("'date-format' is like DD/MM/YYYY, MM/DD/YYYY or YYYY-MM-DD");
+  return DateOrder::Unstated;
+}
+
+/// Refuses the options of a text file that the source's format has no use for.
+void check_text_options(const Element& element, const std::string& format) {
+  if (!element.knows("file") || !element.knows("format")) return;
+  if (format != "csv" && format != "tsv") {
+    element.forbid({"delimiter", "skip-rows"}, "applies only to a CSV or TSV file");
+  }
+  if (format.empty() || format == "parquet") {
+    element.forbid({"encoding", "decimal", "date-format"}, "applies only to a text file");
+  }
+}
+
 void check_kind(const Element& element) {
   if (element.has("file")) {
     element.forbid({"table", "query", "connection", "columns", "where"}, "cannot go with 'file'");
@@ -38,6 +80,7 @@ void check_kind(const Element& element) {
 Source read_source(Element& element, const Definitions& definitions) {
   Source source;
   source.origin = element.origin();
+  TextOptions& options = source.text;
   std::string scheme;
   const auto store_connection = [&](const std::string& name) {
     scheme = definitions.connections.at(name).item.scheme;
@@ -54,6 +97,12 @@ Source read_source(Element& element, const Definitions& definitions) {
           path("file", source.file),
           word("format", source.format, kFormats),
           zone("timezone", source.zone),
+          text("encoding", options.encoding),
+          custom("delimiter", [&](const auto& value) { options.delimiter = delimiter_of(value); }),
+          custom("skip-rows", [&](const auto& value) { options.skip_rows = line_count_of(value); }),
+          custom("decimal", [&](const auto& value) { options.decimal = decimal_mark_of(value); }),
+          custom("date-format",
+                 [&](const auto& value) { options.date_order = date_order_of(value); }),
       },
       {{"column", Child::Count::Many,
         [&](Element& child) { read_declared_column(child, source); }}});
@@ -67,6 +116,7 @@ Source read_source(Element& element, const Definitions& definitions) {
                                               join(kFormats)));
     }
   }
+  check_text_options(element, source.format);
   return source;
 }
 

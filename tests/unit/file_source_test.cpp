@@ -300,6 +300,9 @@ TEST_CASE("options state what a file cannot show", "[files]") {
   Sample sample("a.csv", "a:b\nname~n~day\ncaf\xe9~1.234~01/02/2024\n");
   sample.source.text = {"windows-1252", '~', 1, ',', DateOrder::DayFirst};
   CHECK(sample.rows() == "('café',1234,'2024-02-01')");
+  Sample wide("a.tsv", "\xff\xfez\0\n\0\x16\x04"s);
+  wide.source.text.encoding = "UTF-16";
+  CHECK(wide.rows("z") == "('Ж')");
 }
 
 TEST_CASE("date-times without an offset are in the source's zone", "[files]") {

@@ -48,6 +48,15 @@ std::string marked(const SqlText& sql) {
   return sql.render([](std::string_view value) { return "[" + std::string(value) + "]"; });
 }
 
+TEST_CASE("a text file's options reach the model", "[project]") {
+  const Project project = open_project(
+      transform("<source name='s' file='s.csv' encoding='latin1' delimiter='tab' skip-rows='2' "
+                "decimal=',' date-format='dd.MM.yyyy HH:mm'/>"));
+  const TextOptions& options = project.transform("t").sources.at(0).text;
+  CHECK(options.encoding + options.delimiter + options.decimal == "latin1\t,");
+  CHECK((options.skip_rows == 2 && options.date_order == DateOrder::DayFirst));
+}
+
 TEST_CASE("every setting reaches the model", "[project]") {
   Files files = settings(R"(
     <publish to="ch" config-dir="conf"/>
@@ -218,6 +227,8 @@ TEST_CASE("each mistake is named", "[project]") {
       {transform("<source name='s' table='t' connection='mi'/>"), "did you mean 'my'?"},
       {transform("<source name='s' table='t' file='a.csv'/>"), "cannot go with 'file'"},
       {transform("<source name='s' query='q' where='w'/>"), "cannot go with 'query'"},
+      {transform("<source name='s' file='s.json' delimiter=';'/>"), "only to a CSV or TSV"},
+      {transform("<source name='s' file='s.csv' date-format='YYYY-DD-MM'/>"), "is like DD/MM"},
       {transform("<source name='s' table='t' timezone='UTC'/>"), "only to a file"},
       {transform("<source name='s' file='a.txt'/>"), "set 'format'"},
       {transform("<source name='s' table=' '/>"), "'table' is empty"},
