@@ -35,12 +35,11 @@ class TypedRows : public RowByRowStream {
  public:
   TypedRows(TextRows& rows, Readers& readers, const Schema& schema, bool with_place, bool seen_all,
             const Zone& zone)
-      : RowByRowStream(schema),
+      : RowByRowStream(schema, zone),
         rows_(rows),
         readers_(readers),
         with_place_(with_place),
         seen_all_(seen_all) {
-    for (size_t i = 0; i < readers.size(); ++i) builder().set_zone(i, zone);
     rows.start();
   }
 
