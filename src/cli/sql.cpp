@@ -1,3 +1,5 @@
+#include "engine/sql.h"
+
 #include <algorithm>
 
 #include <poll.h>
@@ -31,8 +33,10 @@ std::vector<OpenSnapshot> create_dictionaries(Engine& engine, const Project& pro
     if (!needs(script, name)) continue;
     std::optional<OpenSnapshot> open = SnapshotStore(project.serve().data_dir).open(name, "");
     if (!open) continue;
+    const std::string rows =
+        engine.read_file(open->file.plain_path(), "Native", sql::structure(open->snapshot.schema));
     engine.execute(
-        render_local_ddl(Definition::from_json(open->definition), open->file.plain_path()));
+        render_local_ddl(Definition::from_json(open->definition), "SELECT * FROM " + rows));
     snapshots.push_back(std::move(*open));
   }
   return snapshots;

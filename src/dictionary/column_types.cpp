@@ -60,7 +60,7 @@ Type type_of_values(const Column& column, const Profile& profile, const Capabili
 
 std::string converted(const Column& column, const Type& type) {
   std::string value = sql::name(column.name);
-  if (type.kind != Kind::String) return value;
+  if (type.kind != Kind::String || type.name == column.type.name) return value;
   if (column.type.kind == Kind::Decimal) {
     return fmt::format("toDecimalString({}, {})", value, column.type.scale);
   }

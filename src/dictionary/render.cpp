@@ -88,10 +88,9 @@ std::string render_ddl(const Definition& definition, const std::string& name) {
                      create_dictionary(definition, name, source), sql::text(kGeneratedMark));
 }
 
-std::string render_local_ddl(const Definition& definition, const fs::path& snapshot) {
-  return create_dictionary(
-      definition, definition.name,
-      fmt::format("FILE(PATH {} FORMAT 'Native')", sql::text(snapshot.string())));
+std::string render_local_ddl(const Definition& definition, const std::string& select) {
+  return create_dictionary(definition, definition.name,
+                           fmt::format("CLICKHOUSE(QUERY {})", sql::text(select)));
 }
 
 }  // namespace dimsmith

@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/files.h"
 #include "dictionary/definition.h"
 
 namespace dimsmith {
@@ -17,7 +16,7 @@ std::string render_xml(const Definition& definition);
 /// CREATE DICTIONARY under that name, without a semicolon.
 std::string render_ddl(const Definition& definition, const std::string& name);
 
-/// The same for the embedded engine, which reads a snapshot's file and needs no `serve`.
-std::string render_local_ddl(const Definition& definition, const fs::path& snapshot);
+/// The same for the embedded engine, with the rows from a SELECT in place of `serve`.
+std::string render_local_ddl(const Definition& definition, const std::string& select);
 
 }  // namespace dimsmith

@@ -115,10 +115,10 @@ void stream_statement(const std::shared_ptr<Engine>& engine, const Statement& st
   close(ends[0]);
   try {
     outcome.get();
-  } catch (const Error& error) {
-    // A syntax error quotes what follows it, which the user did not type.
-    const std::string_view reason = error.what();
-    fail("{}", reason.substr(0, reason.find(" INTO OUTFILE '/proc")));
+  } catch (const Error&) {
+    // A syntax error should point into what the user typed, not into the clause that we added.
+    engine->execute(fmt::format("SELECT formatQuery({})", sql::text(statement.text)));
+    throw;
   }
 }
 
