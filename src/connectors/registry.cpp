@@ -40,7 +40,7 @@ std::unique_ptr<Target> open_target(const Connection& connection, Access access)
 }
 
 std::string label_of(const Connection& connection) {
-  if (connection.name.empty()) return connection.database;
+  if (connection.origin.empty()) return connection.name;
   const std::string place = connection.host.empty()
                                 ? connection.database
                                 : fmt::format("{}:{}", connection.host, connection.port);

@@ -59,6 +59,7 @@ struct Type {
   bool is_exact_number() const {
     return kind == Kind::Bool || kind == Kind::Integer || kind == Kind::Decimal;
   }
+  bool is_time() const { return kind == Kind::Date || kind == Kind::DateTime; }
   /// Digits before the point that an exact number may have.
   int whole_digits() const;
 

@@ -64,6 +64,10 @@ std::string structure(const Schema& schema) {
 
 std::string subquery(std::string_view select) { return fmt::format("({}\n)", select); }
 
+std::string renamed(std::string_view select, const Strings& columns) {
+  return fmt::format("SELECT * FROM {} AS renamed({})", subquery(select), names(columns));
+}
+
 std::string any_of(const Strings& conditions) {
   Strings stated;
   for (const std::string& condition : conditions) {

@@ -24,6 +24,8 @@ std::string cast(std::string_view expression, const Type& type);
 std::string structure(const Schema& schema);
 /// A SELECT in brackets, safe from a comment on its last line.
 std::string subquery(std::string_view select);
+/// The same SELECT with its columns named by position.
+std::string renamed(std::string_view select, const Strings& columns);
 /// The conditions joined by OR, skipping empty ones; empty if all are.
 std::string any_of(const Strings& conditions);
 

@@ -30,6 +30,7 @@ struct DictionaryReport {
   uint64_t rows = 0;
   std::vector<ServerReport> servers;
   std::string error;
+  bool bad_usage = false;
 };
 
 /// What `load`, `publish` and `run` did.

@@ -1,0 +1,157 @@
+#include "cli/progress.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+#include "base/log.h"
+#include "base/secrets.h"
+#include "cli/console.h"
+#include "data/schema.h"
+
+namespace dimsmith::cli {
+namespace {
+
+std::string_view name_of(PublishStatus status) {
+  switch (status) {
+    case PublishStatus::Unchanged: return "unchanged";
+    case PublishStatus::Written: return "written";
+    case PublishStatus::Reloaded: return "reloaded";
+    default: return "failed";
+  }
+}
+
+Json with_error(Json object, const std::string& error) {
+  if (!error.empty()) object["error"] = redact(error);
+  return object;
+}
+
+Json to_json(const TransformReport& report) {
+  const Counts& counts = report.counts;
+  return with_error({{"name", report.name},
+                     {"status", report.error.empty() ? "ok" : "failed"},
+                     {"read", counts.read},
+                     {"inserted", counts.inserted},
+                     {"versioned", counts.versioned},
+                     {"overwritten", counts.overwritten},
+                     {"closed", counts.closed},
+                     {"unchanged", counts.unchanged},
+                     {"seconds", std::round(report.seconds * 1000) / 1000}},
+                    report.error);
+}
+
+Json to_json(const DictionaryReport& report) {
+  Json servers = Json::array();
+  for (const ServerReport& server : report.servers) {
+    servers.push_back(
+        with_error({{"name", server.name}, {"status", name_of(server.status)}}, server.error));
+  }
+  return with_error({{"name", report.name},
+                     {"status", name_of(report.status)},
+                     {"rows", report.rows},
+                     {"servers", servers}},
+                    report.error);
+}
+
+Exit exit_code(const RunReport& report) {
+  const auto any = [](const auto& items, const auto& test) {
+    return std::any_of(items.begin(), items.end(), test);
+  };
+  const auto failed = [](const auto& each) { return !each.error.empty(); };
+  const auto bad_usage = [](const auto& each) { return each.bad_usage; };
+  // Once rows are loaded, the exit code must say so.
+  if (any(report.transforms, bad_usage) ||
+      (report.transforms.empty() && any(report.dictionaries, bad_usage))) {
+    return Exit::Usage;
+  }
+  if (any(report.transforms, failed)) return Exit::Failed;
+  return any(report.dictionaries, failed) ? Exit::NotPublished : Exit::Done;
+}
+
+}  // namespace
+
+Progress::Progress(bool json) : json_(json) {
+  report_interrupts_with([this] { return interrupt(); });
+}
+
+Progress::~Progress() {
+  report_interrupts_with([code = exit_code(report_)] { return code; });
+}
+
+void Progress::expect(const Strings& transforms, const Strings& dictionaries) {
+  const std::lock_guard lock(mutex_);
+  transforms_to_come_ = transforms;
+  dictionaries_to_come_ = dictionaries;
+}
+
+void Progress::add(const TransformReport& report) {
+  const std::lock_guard lock(mutex_);
+  report_.transforms.push_back(report);
+  std::erase(transforms_to_come_, report.name);
+  const Counts& counts = report.counts;
+  if (!report.error.empty()) {
+    print_error(fmt::format("transform '{}': {}", report.name, report.error), false);
+  } else if (!json_) {
+    print(
+        fmt::format("{}: {} read, {} inserted, {} versioned, {} overwritten, {} closed, {} "
+                    "unchanged ({:.2f} s)\n",
+                    report.name, count_of(counts.read, "row"), counts.inserted, counts.versioned,
+                    counts.overwritten, counts.closed, counts.unchanged, report.seconds));
+  }
+}
+
+void Progress::add(const DictionaryReport& report) {
+  const std::lock_guard lock(mutex_);
+  report_.dictionaries.push_back(report);
+  std::erase(dictionaries_to_come_, report.name);
+  if (!report.error.empty()) {
+    print_error(fmt::format("dictionary '{}': {}", report.name, report.error), false);
+  } else if (!json_) {
+    print(fmt::format("dictionary {}: {}, {}\n", report.name, name_of(report.status),
+                      count_of(report.rows, "row")));
+  }
+}
+
+void Progress::skip(const std::string& dictionary, const std::string& transform) {
+  const std::lock_guard lock(mutex_);
+  report_.dictionaries.push_back(
+      {.name = dictionary,
+       .error = fmt::format("not published, because transform '{}' failed", transform)});
+  std::erase(dictionaries_to_come_, dictionary);
+}
+
+bool Progress::has_failed(const std::string& transform) {
+  const std::lock_guard lock(mutex_);
+  return std::any_of(report_.transforms.begin(), report_.transforms.end(), [&](const auto& each) {
+    return each.name == transform && !each.error.empty();
+  });
+}
+
+Exit Progress::interrupt() {
+  mutex_.lock();  // Never unlocked: the run must not report anything after this.
+  std::string message = "interrupted";
+  if (!transforms_to_come_.empty()) message += "; not loaded: " + join(transforms_to_come_);
+  if (!dictionaries_to_come_.empty()) message += "; not published: " + join(dictionaries_to_come_);
+  print_error(message, false);
+  for (const std::string& name : transforms_to_come_) {
+    report_.transforms.push_back({.name = name, .error = "interrupted"});
+  }
+  for (const std::string& name : dictionaries_to_come_) {
+    report_.dictionaries.push_back({.name = name, .error = "interrupted"});
+  }
+  return finish();
+}
+
+Exit Progress::finish() {
+  const std::lock_guard lock(mutex_);
+  if (json_ && !std::exchange(finished_, true)) {
+    Json object = {{"transforms", Json::array()}, {"dictionaries", Json::array()}};
+    for (const auto& each : report_.transforms) object["transforms"].push_back(to_json(each));
+    for (const auto& each : report_.dictionaries) object["dictionaries"].push_back(to_json(each));
+    print_json(object);
+  }
+  return exit_code(report_);
+}
+
+}  // namespace dimsmith::cli

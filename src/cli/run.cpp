@@ -1,0 +1,17 @@
+#include "cli/running.h"
+
+namespace dimsmith::cli {
+
+extern const Command kRun{
+    .name = "run",
+    .arguments = "[NAME...]",
+    .summary = "loads, then publishes: the nightly command",
+    .most_arguments = Command::kMany,
+    .options = {kAtOption, kAllowDeletesOption, kAllowDropOption, kAdoptOption},
+    .run =
+        [](Invocation& invocation) {
+          return load_and_publish(invocation, Selection::of(invocation));
+        },
+};
+
+}  // namespace dimsmith::cli

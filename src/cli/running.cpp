@@ -1,0 +1,69 @@
+#include "cli/running.h"
+
+#include "base/error.h"
+#include "cli/progress.h"
+#include "pipeline/load.h"
+#include "pipeline/publish.h"
+#include "transform/dimension_table.h"
+
+namespace dimsmith::cli {
+
+Selection Selection::of(Invocation& invocation) {
+  const Project& project = invocation.project();
+  Selection all{project.transform_names(), project.dictionary_names()};
+  const Strings& names = invocation.arguments;
+  if (names.empty()) return all;
+  Strings known = all.transforms;
+  known.insert(known.end(), all.dictionaries.begin(), all.dictionaries.end());
+  for (const std::string& name : names) {
+    if (has(known, name)) continue;
+    fail_usage("there is no transform or dictionary '{}'{}", name, did_you_mean(name, known));
+  }
+  Strings needed = names;
+  std::erase_if(all.dictionaries, [&](const std::string& name) {
+    const std::string& from = project.dictionary(name).from;
+    if (has(names, name)) needed.push_back(from);
+    return !has(names, name) && !has(names, from);
+  });
+  std::erase_if(all.transforms, [&](const std::string& name) { return !has(needed, name); });
+  return all;
+}
+
+Micros load_time(const Invocation& invocation) {
+  const std::optional<std::string> text = invocation.value("at");
+  if (!text) return floor_to(now(), kSecond);
+  const std::optional<Micros> time = parse_time(*text);
+  if (!time || *time % kSecond != 0) {
+    fail_usage("--at takes a time like '2026-01-31 02:15:00', in whole seconds, not {}",
+               show_value(*text));
+  }
+  if (*time < kFirstStart + kDay || *time >= kOpenFrom - kDay) {
+    fail_usage("--at must be after 1900-01-01 and before 2198-12-31");
+  }
+  return *time;
+}
+
+Exit load_and_publish(Invocation& invocation, const Selection& selection) {
+  const bool allow_deletes = invocation.has("allow-deletes");
+  const RunOptions run{.time = load_time(invocation), .allow_deletes = allow_deletes};
+  const PublishOptions publish{allow_deletes, invocation.has("allow-drop"),
+                               invocation.has("adopt")};
+  Workspace& workspace = invocation.workspace();
+  Progress progress(invocation.json());
+  progress.expect(selection.transforms, selection.dictionaries);
+  run_transforms(workspace, selection.transforms, run,
+                 [&](const TransformReport& report) { progress.add(report); });
+  for (const std::string& name : selection.dictionaries) {
+    try {
+      const std::string& from = workspace.project.dictionary(name).from;
+      progress.has_failed(from) ? progress.skip(name, from)
+                                : progress.add(publish_dictionary(workspace, name, publish));
+    } catch (const Error& error) {
+      progress.add(DictionaryReport{
+          .name = name, .error = error.what(), .bad_usage = error.cause() == Error::Cause::Usage});
+    }
+  }
+  return progress.finish();
+}
+
+}  // namespace dimsmith::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "pipeline/report.h"
+#include "pipeline/workspace.h"
+
+namespace dimsmith {
+
+struct RunOptions {
+  enum class Depth {
+    Check,  ///< Connects, and checks the SQL and the tables' columns. Reads no table's rows.
+    Load,
+  };
+
+  Depth depth = Depth::Load;
+  Micros time = 0;  ///< The load time, in whole seconds.
+  bool allow_deletes = false;
+};
+
+/// Runs these transforms, and calls `finished` for each. One that fails does not stop the others.
+/// No interrupt comes between a commit and its call.
+void run_transforms(Workspace& workspace, const Strings& names, const RunOptions& options,
+                    const std::function<void(const TransformReport&)>& finished);
+
+/// The rows of a transform without a target, which is run now unless it has been.
+const Table& result_of(Workspace& workspace, const Transform& transform);
+
+}  // namespace dimsmith

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "transform/event_log.h"
+#include "transform/fingerprints.h"
+#include "transform/history.h"
+
+namespace dimsmith {
+
+struct LoadOptions {
+  Micros time = 0;  ///< In whole seconds.
+  bool allow_deletes = false;
+  Access access = Access::Write;  ///< Read is enough for all but commit().
+  fs::path state_folder;
+};
+
+/// One load of one dimension, in three steps. Only commit() writes to the target.
+class DimensionLoad {
+ public:
+  /// Locks the table and learns what it holds. That needs only the SELECT's columns, so it can run
+  /// while the sources are being read.
+  DimensionLoad(Engine& engine, const Transform& transform, const Connection& connection,
+                const Schema& selected, LoadOptions options);
+
+  /// Works out what to write, and throws if the load must be refused.
+  void plan(const Table& result);
+  const Changes& changes() const { return changes_; }
+  const Layout& layout() const { return layout_; }
+  Strings ddl() const;
+
+  /// Writes all or nothing. `last_moment` runs just before the step that decides which.
+  void commit(const std::function<void()>& last_moment);
+
+ private:
+  bool are_events() const { return basis_.are_events; }
+  /// Whether a new column must be filled, so that every key has to be looked at.
+  bool touches_all() const;
+  void settle_basis();
+  void plan_snapshot();
+  void plan_keys(const Incoming& incoming, const std::string& keys, bool are_many);
+  void guard_deletes() const;
+  std::optional<Rows> missing_unknown_row() const;
+  TableState state_after() const;
+  void record_adoption(LoadRecord& record);
+  Checksum checksum_of_written() const;
+
+  Engine& engine_;
+  LoadOptions options_;
+  std::string transform_;
+  DimensionTable table_;
+  Layout layout_;
+  LoadBasis basis_;
+  std::optional<EventLog> events_;
+  BaselineCache cache_;
+  std::optional<Baseline> baseline_;
+
+  std::optional<Incoming> incoming_;
+  Table fingerprints_;
+  bool any_touched_ = true;
+  StoredRows stored_;
+  Changes changes_;
+};
+
+}  // namespace dimsmith

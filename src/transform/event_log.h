@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "transform/row_sql.h"
+
+namespace dimsmith {
+
+/// The events that a dimension's history rests on, in `dimsmith_events_TABLE` beside it. That table
+/// follows the dimension's columns. Rows are only added: of those for one key and instant, the one
+/// with the highest sequence counts, and among equals the last.
+class EventLog {
+ public:
+  EventLog(const DimensionTable& table, const Layout& layout);
+
+  const TableName& name() const { return name_; }
+  const Slot& id() const { return slots_.front(); }
+  /// The counterpart of the dimension's field.
+  const Slot& slot_of(const Slot& field) const;
+
+  int64_t last_id() const;
+  /// Gives `id`, `time` in microseconds, `gone`, `load`, `sequence` and the dimension's fields, for
+  /// the keys that this SELECT gives and perhaps more; for all keys if it is empty.
+  StoredRows read(Engine& engine, const std::string& keys) const;
+  /// The DDL, and the insert of the events of a SELECT like that, if it is not empty.
+  TableChange addition(Engine& engine, const std::string& events) const;
+
+ private:
+  Target& target_;
+  const Layout& layout_;
+  TableName name_;
+  std::vector<Slot> slots_;
+  Evolution evolution_;
+};
+
+}  // namespace dimsmith

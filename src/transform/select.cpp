@@ -1,0 +1,130 @@
+#include "transform/select.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.h"
+#include "engine/sql.h"
+#include "transform/query_tree.h"
+
+namespace dimsmith {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+/// A `*` that is neither a multiplication nor that of count(*).
+bool has_wildcard(std::string_view sql) {
+  for (size_t at = 0; (at = sql.find('*', at)) != kNowhere; ++at) {
+    const std::string_view rest = trim(sql.substr(at + 1));
+    if (to_lower(trim(sql.substr(0, at))).ends_with("count(")) continue;
+    const bool operand_follows =
+        !rest.empty() && (std::isalnum(static_cast<unsigned char>(rest[0])) != 0 || rest[0] == '(');
+    if (!operand_follows) return true;
+    for (const std::string_view word : {"from", "except", "apply", "replace", "like", "ilike"}) {
+      if (find_word(rest.substr(0, word.size() + 1), word) == 0) return true;
+    }
+  }
+  return false;
+}
+
+std::string select_text(const Transform& transform) {
+  if (!transform.select.empty()) return transform.select.render(sql::text);
+  return "SELECT * FROM " + sql::name(transform.sources.at(0).name);
+}
+
+}  // namespace
+
+bool may_use_column(const Transform& transform, const std::string& column) {
+  const std::string sql = select_text(transform);
+  const bool may_be_escaped = column.find_first_of("`\"\\") != kNowhere;
+  if (may_be_escaped || find_word(sql, column) != kNowhere || has_wildcard(sql)) return true;
+  const std::string lower = to_lower(sql);
+  return find_word(sql, "columns") != kNowhere || find_word(sql, "natural") != kNowhere ||
+         std::any_of(transform.sources.begin(), transform.sources.end(), [&](const Source& source) {
+           return contains(lower, " in " + to_lower(source.name));
+         });
+}
+
+Select::Select(const Engine& engine, const Transform& transform,
+               std::map<std::string, Schema> sources)
+    : session_(engine.new_session()),
+      sql_(select_text(transform)),
+      origin_(transform.select.empty() ? transform.origin : transform.select.origin),
+      sources_(std::move(sources)) {
+  with_context(origin_, [&] {
+    try {
+      analyse();
+    } catch (const Error&) {
+      if (!respell_columns()) throw;
+      analyse();
+    }
+  });
+}
+
+void Select::analyse() {
+  for (const auto& [name, columns] : sources_) {
+    if (columns.empty())
+      fail(
+          "source '{}' is an empty file, so it has no rows and no columns; declare them with "
+          "<column>",
+          name);
+    session_->define(name,
+                     fmt::format("SELECT * FROM null({})", sql::text(sql::structure(columns))));
+  }
+  schema_ = session_->describe(sql_);
+  const Strings tree = spell_each(session_->texts("EXPLAIN QUERY TREE " + sql_),
+                                  [](const TextRow& row) { return row.at(0).value_or(""); });
+  std::vector<Lineage> lineages = trace_columns(tree, sources_);
+  if (lineages.size() != schema_.size()) lineages.assign(schema_.size(), {});
+  Strings names;
+  for (size_t i = 0; i < schema_.size(); ++i) {
+    auto& [name, type] = schema_[i];
+    const auto& [source_type, column_name, binary] = lineages[i];
+    if (source_type && source_type->name == type.name)
+      type = source_type->with_nullable(type.nullable);
+    type.binary = type.binary || (binary && type.kind == Kind::String);
+    // The engine qualifies a name that two tables have. A user's own "a.b" stands in quotes.
+    const bool is_alias = contains(sql_, sql::name(name)) || contains(sql_, enclose(name, '"'));
+    if (!column_name.empty() && name.ends_with("." + column_name) && !is_alias) name = column_name;
+    if (has(names, name))
+      fail_usage("the SELECT has two columns named '{}'; give one an alias", name);
+    names.push_back(name);
+  }
+}
+
+/// Column names ignore letter case in most databases, and a file's header may change it overnight.
+bool Select::respell_columns() {
+  bool any = false;
+  for (auto& [source, columns] : sources_) {
+    for (Column& column : columns) {
+      std::string spelling;
+      std::string_view rest = sql_;
+      for (size_t at = 0;
+           spelling != column.name && (at = find_word(rest, column.name)) != kNowhere;) {
+        const std::string_view found = rest.substr(at, column.name.size());
+        if (spelling.empty() || found == column.name) spelling = found;
+        rest.remove_prefix(at + std::max<size_t>(found.size(), 1));
+      }
+      if (spelling.empty() || has(names_of(columns), spelling)) continue;
+      column.name = spelling;
+      any = true;
+    }
+  }
+  return any;
+}
+
+Table Select::run(const std::map<std::string, Input>& inputs) {
+  return with_context(origin_, [&] {
+    for (const auto& [name, input] : inputs) {
+      const Strings spellings = spell_each(input.schema, [&, source = name](const Column& column) {
+        return find_named(sources_.at(source), column.name)->name;
+      });
+      session_->define(name, sql::renamed(input.select, spellings));
+    }
+    Table result = session_->materialize(sql::renamed(sql_, names_of(schema_)));
+    result.schema = schema_;
+    return result;
+  });
+}
+
+}  // namespace dimsmith
