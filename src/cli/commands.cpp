@@ -3,14 +3,17 @@
 namespace dimsmith::cli {
 
 extern const Command kInit;
+extern const Command kCheck;
 extern const Command kRun;
 extern const Command kLoad;
 extern const Command kPublish;
+extern const Command kConfig;
 extern const Command kServe;
 extern const Command kSql;
 
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands = {kInit, kRun, kLoad, kPublish, kServe, kSql};
+  static const std::vector<Command> commands = {kInit,    kCheck,  kRun,   kLoad,
+                                                kPublish, kConfig, kServe, kSql};
   return commands;
 }
 

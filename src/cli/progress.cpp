@@ -116,8 +116,7 @@ void Progress::add(const DictionaryReport& report) {
 void Progress::skip(const std::string& dictionary, const std::string& transform) {
   const std::lock_guard lock(mutex_);
   report_.dictionaries.push_back(
-      {.name = dictionary,
-       .error = fmt::format("not published, because transform '{}' failed", transform)});
+      {{fmt::format("not published, because transform '{}' failed", transform)}, dictionary});
   std::erase(dictionaries_to_come_, dictionary);
 }
 
@@ -135,10 +134,10 @@ Exit Progress::interrupt() {
   if (!dictionaries_to_come_.empty()) message += "; not published: " + join(dictionaries_to_come_);
   print_error(message, false);
   for (const std::string& name : transforms_to_come_) {
-    report_.transforms.push_back({.name = name, .error = "interrupted"});
+    report_.transforms.push_back({{"interrupted"}, name});
   }
   for (const std::string& name : dictionaries_to_come_) {
-    report_.dictionaries.push_back({.name = name, .error = "interrupted"});
+    report_.dictionaries.push_back({{"interrupted"}, name});
   }
   return finish();
 }

@@ -54,14 +54,13 @@ Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   run_transforms(workspace, selection.transforms, run,
                  [&](const TransformReport& report) { progress.add(report); });
   for (const std::string& name : selection.dictionaries) {
-    try {
-      const std::string& from = workspace.project.dictionary(name).from;
-      progress.has_failed(from) ? progress.skip(name, from)
-                                : progress.add(publish_dictionary(workspace, name, publish));
-    } catch (const Error& error) {
-      progress.add(DictionaryReport{
-          .name = name, .error = error.what(), .bad_usage = error.cause() == Error::Cause::Usage});
-    }
+    DictionaryReport report{.name = name};
+    std::string from;
+    report.attempt([&] {
+      from = workspace.project.dictionary(name).from;
+      if (!progress.has_failed(from)) report = publish_dictionary(workspace, name, publish);
+    });
+    progress.has_failed(from) ? progress.skip(name, from) : progress.add(report);
   }
   return progress.finish();
 }

@@ -8,7 +8,7 @@
 
 namespace dimsmith {
 
-struct Layout {
+struct DictionaryLayout {
   std::string name;  ///< In lower case, as in XML.
   std::map<std::string, std::string> options;
 
@@ -27,7 +27,7 @@ struct Definition {
   std::string name;
   Schema key;
   Schema attributes;
-  Layout layout;
+  DictionaryLayout layout;
   uint64_t lifetime_min = 0;
   uint64_t lifetime_max = 0;
   HttpSource source;

@@ -26,7 +26,7 @@ bool is_dense(const Profile& profile, uint64_t slots_per_row) {
   return profile.largest_key < kInitialSlots + profile.rows * slots_per_row;
 }
 
-Layout flat(const Profile& profile, const Capabilities& server) {
+DictionaryLayout flat(const Profile& profile, const Capabilities& server) {
   if (profile.largest_key < kFlatKeys) return {"flat"};
   if (!server.sized_flat || !is_dense(profile, 100)) {
     fail(R"(the key {} is too large for layout="flat" with {}; set layout="hashed")",
@@ -38,11 +38,12 @@ Layout flat(const Profile& profile, const Capabilities& server) {
 
 }  // namespace
 
-Layout choose_layout(const std::string& wanted, const DictionaryRows& rows, const Profile& profile,
-                     const Capabilities& server, std::optional<bool> had_complex_key) {
+DictionaryLayout choose_layout(const std::string& wanted, const DictionaryRows& rows,
+                               const Profile& profile, const Capabilities& server,
+                               std::optional<bool> had_complex_key) {
   const std::string obstacle = why_not_simple(rows, profile);
   if (wanted == "auto" && had_complex_key.value_or(!obstacle.empty())) return {kComplex};
-  if (Layout stated{wanted}; stated.has_complex_key()) return stated;
+  if (DictionaryLayout stated{wanted}; stated.has_complex_key()) return stated;
   if (!obstacle.empty()) {
     fail(R"({}, but {} a simple key; set layout="{}" and pass dictGet the key as a tuple)",
          obstacle,
@@ -52,7 +53,7 @@ Layout choose_layout(const std::string& wanted, const DictionaryRows& rows, cons
   if (wanted == "flat") return flat(profile, server);
   if (wanted != "auto") return {wanted};
   const bool fits = server.sized_flat || profile.largest_key < kFlatKeys;
-  return fits && is_dense(profile, 3) ? flat(profile, server) : Layout{"hashed"};
+  return fits && is_dense(profile, 3) ? flat(profile, server) : DictionaryLayout{"hashed"};
 }
 
 }  // namespace dimsmith

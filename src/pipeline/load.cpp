@@ -14,18 +14,9 @@ struct Job {
   std::map<std::string, Schema> source_columns;
   TransformReport report;
 
-  /// Runs a step unless an earlier one failed, and keeps its failure.
   void attempt(const std::function<void()>& step) {
-    if (!report.error.empty()) return;
     const Stopwatch stopwatch;
-    try {
-      step();
-    } catch (const Error& error) {
-      report.error = error.what();
-      report.bad_usage = error.cause() == Error::Cause::Usage;
-    } catch (const std::exception& error) {
-      report.error = error.what();
-    }
+    report.attempt(step);
     report.seconds += stopwatch.seconds();
   }
 };
@@ -59,6 +50,7 @@ class Run {
     const Transform& transform = *job.transform;
     Engine& engine = *workspace_.engine;
     Select select(engine, transform, job.source_columns);
+    job.report.columns = select.schema();
     if (options_.depth == RunOptions::Depth::Check) return check_target(transform, select.schema());
 
     std::optional<DimensionLoad> load;

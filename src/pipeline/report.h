@@ -1,19 +1,29 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "data/schema.h"
 #include "transform/counts.h"
 
 namespace dimsmith {
 
-struct TransformReport {
-  std::string name;
-  Counts counts;
-  double seconds = 0;
+/// How a piece of work went whose failure does not end the command.
+struct Attempted {
   std::string error;  ///< Empty if it succeeded.
   bool bad_usage = false;
+
+  /// Runs a step unless an earlier one failed, and keeps its failure.
+  void attempt(const std::function<void()>& step);
+};
+
+struct TransformReport : Attempted {
+  std::string name;
+  Schema columns;  ///< Of its SELECT.
+  Counts counts;
+  double seconds = 0;
 };
 
 enum class PublishStatus { Unchanged, Written, Reloaded, Failed };
@@ -24,13 +34,11 @@ struct ServerReport {
   std::string error;
 };
 
-struct DictionaryReport {
+struct DictionaryReport : Attempted {
   std::string name;
   PublishStatus status = PublishStatus::Failed;
   uint64_t rows = 0;
   std::vector<ServerReport> servers;
-  std::string error;
-  bool bad_usage = false;
 };
 
 /// What `load`, `publish` and `run` did.

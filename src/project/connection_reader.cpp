@@ -2,7 +2,7 @@
 #include "data/schema.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
-#include "project/text_file.h"
+#include "project/project_file.h"
 #include "project/url.h"
 
 namespace dimsmith {
@@ -57,7 +57,7 @@ const Scheme& store_url(const std::string& text, const fs::path& folder, Connect
 std::string read_password(const Element& element, const fs::path& path) {
   std::string password;
   try {
-    password = TextFile(element.folder(), path).text();
+    password = ProjectFile(element.folder(), path).text();
   } catch (const Error& problem) {
     element.variables().defer(element.error("password-file", problem.what()));
   }

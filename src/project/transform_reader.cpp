@@ -1,8 +1,8 @@
 #include "base/error.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
+#include "project/project_file.h"
 #include "project/sql_text.h"
-#include "project/text_file.h"
 
 namespace dimsmith {
 namespace {
@@ -129,14 +129,14 @@ SqlText read_select(Element& element) {
 
   if (!trim(inside.text).empty()) element.forbid({"file"}, "cannot go with SQL inside <select>");
   if (!element.knows("file")) return {};
-  std::optional<TextFile> source;
+  std::optional<ProjectFile> source;
   try {
     source.emplace(element.folder(), file);
   } catch (const Error& problem) {
     throw element.error("file", problem.what());
   }
   source->set_well_formed();
-  const LocatedText sql{source->text(), std::bind_front(&TextFile::error, &*source)};
+  const LocatedText sql{source->text(), std::bind_front(&ProjectFile::error, &*source)};
   return {split_sql(sql, kDialect, element.variables()), source->origin(0)};
 }
 

@@ -21,7 +21,7 @@ bool is_reference(std::string_view text) {
 }
 
 /// pugixml lets a bare & pass, and a < in an attribute. No other tool would read such a file.
-void check_escapes(const TextFile& source, size_t from, char terminator) {
+void check_escapes(const ProjectFile& source, size_t from, char terminator) {
   const std::string_view text = source.text();
   for (size_t at = from; at < text.size() && text[at] != terminator; ++at) {
     if (text[at] == '<') throw source.error(at, "write < as &lt; in an attribute");

@@ -5,7 +5,7 @@
 
 #include <pugixml.hpp>
 
-#include "project/text_file.h"
+#include "project/project_file.h"
 #include "project/variables.h"
 
 namespace dimsmith {
@@ -24,7 +24,7 @@ struct XmlFile {
   fs::path folder;
   fs::path path;
   Variables& variables;
-  TextFile source;
+  ProjectFile source;
   std::string buffer;  ///< Parsed in place, so that pointers into it are offsets.
   pugi::xml_document document;
 };

@@ -1,4 +1,4 @@
-#include "project/text_file.h"
+#include "project/project_file.h"
 
 #include <algorithm>
 #include <map>
@@ -37,7 +37,7 @@ bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U
 
 }  // namespace
 
-TextFile::TextFile(const fs::path& folder, const fs::path& path)
+ProjectFile::ProjectFile(const fs::path& folder, const fs::path& path)
     : name_(path.lexically_proximate(folder).string()) {
   std::string bytes;
   try {
@@ -59,15 +59,15 @@ TextFile::TextFile(const fs::path& folder, const fs::path& path)
     fail_usage("{}: this is not UTF-8 text; save the file as UTF-8", origin(text_.size()));
 }
 
-size_t TextFile::line_number(size_t offset) const {
+size_t ProjectFile::line_number(size_t offset) const {
   return static_cast<size_t>(std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin());
 }
 
-std::string TextFile::origin(size_t offset) const {
+std::string ProjectFile::origin(size_t offset) const {
   return fmt::format("{}:{}", name_, line_number(offset));
 }
 
-Error TextFile::error(size_t offset, std::string_view message) const {
+Error ProjectFile::error(size_t offset, std::string_view message) const {
   constexpr size_t kReach = 100;
   if (secret_.empty()) secret_ = find_secrets(text_, well_formed_);
   offset = std::min(offset, text_.find_last_not_of(" \t\n") + 1);

@@ -10,12 +10,12 @@
 namespace dimsmith {
 
 /// A file of the project as UTF-8 with "\n" line ends, and errors that point into it.
-class TextFile {
+class ProjectFile {
  public:
   static constexpr size_t kLargest = size_t{1} << 20U;
 
   /// Messages name the file relative to `folder`. Throws an Error of cause Usage.
-  TextFile(const fs::path& folder, const fs::path& path);
+  ProjectFile(const fs::path& folder, const fs::path& path);
 
   const std::string& text() const { return text_; }
   /// Lets errors show more of a line that holds a secret.

@@ -1,0 +1,112 @@
+// Plays the files of tests/cases/ on every target. docs/development.md describes their format.
+
+#include <algorithm>
+
+#include <catch2/catch.hpp>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "support/dimension_project.h"
+
+namespace dimsmith::test {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::vector<Json> all_cases() {
+  std::vector<Json> cases;
+  for (const auto& file : fs::directory_iterator(repository_path("tests/cases"))) {
+    for (const Json& each : Json::parse(read_file(file.path()))) cases.push_back(each);
+  }
+  return cases;
+}
+
+void write_step(const DimensionProject& project, const Json& setup, const Json& rows) {
+  std::string declared;
+  Strings names;
+  for (const auto& [name, type] : setup.at("columns").items()) {
+    names.push_back(name);
+    declared += fmt::format(R"(<column name="{}" type="{}"/>)", xml_text(name),
+                            xml_text(type.get<std::string>()));
+  }
+  std::string attributes;
+  for (const auto& [name, value] : setup.at("dimension").items()) {
+    attributes += fmt::format(R"( {}="{}")", name, xml_text(value.get<std::string>()));
+  }
+  std::string rules;
+  for (const auto& [key, attribute] :
+       {std::pair("on_change", "on-change"), std::pair("was", "was")}) {
+    const Json stated = setup.value(key, Json::object());
+    for (const auto& [name, value] : stated.items()) {
+      rules +=
+          fmt::format(R"(<column name="{}" {}="{}"/>)", name, attribute, value.get<std::string>());
+    }
+  }
+  project.set_transform(R"(<source name="s" file="rows.jsonl">)" + declared + "</source>",
+                        attributes, rules);
+
+  std::string lines;
+  for (const Json& row : rows) {
+    Json object;
+    for (size_t i = 0; i < names.size(); ++i) object[names[i]] = row.at(i);
+    lines += object.dump() + "\n";
+  }
+  project.write("rows.jsonl", lines);
+}
+
+void check_table(const DimensionProject& project, const Json& story) {
+  Strings columns = story.at("expect_columns");
+  columns.insert(columns.end(), {"version", "time_start", "time_end"});
+  Strings actual =
+      project.db.lines(fmt::format("SELECT {} FROM d", project.db.session().names(columns)));
+  Strings expected = spell_each(story.at("expect"), [](const Json& row) {
+    return join(spell_each(row,
+                           [](const Json& value) -> std::string {
+                             if (value.is_string()) return value;
+                             return value.is_null() ? "NULL" : value.dump();
+                           }),
+                "|");
+  });
+  std::sort(actual.begin(), actual.end());
+  std::sort(expected.begin(), expected.end());
+  CHECK(actual == expected);
+}
+
+void play(const Json& story, System system) {
+  const DimensionProject project(system);
+  INFO(story.at("name") << " on " << project.db.system_name() << ": " << story.at("why"));
+  const bool is_refused = has(story.value("refused_by", Strings()), project.db.system_name());
+  project.db.execute(story.value("sql", Strings()));
+  Json setup = story;
+  for (const Json& load : story.at("loads")) {
+    INFO(load.dump().substr(0, 300));
+    setup.update(load);
+    project.db.execute(load.value("sql", Strings()));
+    write_step(project, setup, load.at("rows"));
+    Strings arguments = load.value("flags", Strings());
+    arguments.insert(arguments.end(), {"load", "--json", "--at", load.at("at")});
+    const Outcome outcome = project.run(arguments);
+    INFO(outcome.err);
+    if (is_refused) {
+      CHECK(outcome.exit_code == 1);
+      CHECK_THAT(outcome.err, Catch::Contains("cannot hold"));
+      return;
+    }
+    CHECK(outcome.exit_code == load.value("exit", 0));
+    CHECK_THAT(outcome.err, Catch::Contains(load.value("message", "")));
+    if (load.contains("counts")) CHECK(counts_in(outcome.out) == load.at("counts"));
+  }
+  check_table(project, story);
+}
+
+}  // namespace
+
+TEST_CASE("every history case gives its table", "[cases]") {
+  const System system = GENERATE(values(kTargetSystems));
+  static const std::vector<Json> cases = all_cases();
+  for (const Json& story : cases) {
+    DYNAMIC_SECTION(story.at("name").get<std::string>()) { play(story, system); }
+  }
+}
+
+}  // namespace dimsmith::test
