@@ -52,7 +52,8 @@ embed_files(dimsmith example_project.inc
   dimsmith.xml transforms/customers.xml dictionaries/customers.xml
   samples/crm/customer.csv samples/crm/address.csv samples/crm/city.csv)
 
-option(DIMSMITH_TESTS "Build the tests" ON)
+find_package(Catch2 QUIET)
+option(DIMSMITH_TESTS "Build the tests" ${Catch2_FOUND})
 if(DIMSMITH_TESTS)
   add_subdirectory(tests)
 endif()

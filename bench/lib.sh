@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# What the cases in bench/cases share: a MariaDB of their own, timing, and the table of results.
+
+# shellcheck source=../scripts/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib/common.sh"
+
+mariadb_client=(mariadb --no-defaults "--socket=$scratch/mariadb.sock" --user=root --batch
+  --skip-column-names --default-character-set=utf8mb4)
+sql() { "${mariadb_client[@]}" "$@"; }
+
+# Starts it once, and exports MARIADB_URL.
+start_mariadb() {
+  [[ ! -e $scratch/mariadb ]] || return 0
+  local port options=(--no-defaults "--datadir=$scratch/mariadb") log=$scratch/mariadb.log
+  ((EUID != 0)) || options+=(--user=root)
+  port=$(free_port)
+  mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal &>"$log" ||
+    die "cannot set up MariaDB: $(cat "$log")"
+  /usr/sbin/mariadbd "${options[@]}" --socket="$scratch/mariadb.sock" --port="$port" \
+    --bind-address=127.0.0.1 --innodb-buffer-pool-size=4G --innodb-log-file-size=1G &>"$log" &
+  await $! "$log" sql --execute='SELECT 1'
+  export MARIADB_URL=mysql://root@127.0.0.1:$port
+}
+
+# measure SERIES COMMAND...: adds the command's microseconds and peak kilobytes to a series.
+measure() {
+  local series=$scratch/$1 start=${EPOCHREALTIME//[.,]/}
+  shift
+  /usr/bin/time --format=%M --append --output="$series.memory" "$@" &>"$series.log" ||
+    die "$* failed: $(cat "$series.log")"
+  echo $((${EPOCHREALTIME//[.,]/} - start)) >>"$series.time"
+}
+
+median() { sort -n "$scratch/$1.time" | awk '{ times[NR] = $1 } END { print times[int((NR + 1) / 2)] }'; }
+
+# report TITLE SERIES [BASELINE_SERIES]: adds a row to the table.
+report() {
+  LC_ALL=C awk -v title="$1" -v time="$(median "$2")" -v baseline="${3:+$(median "$3")}" '
+    $1 > peak { peak = $1 }
+    END {
+      printf "| %s | %.3f s | %d MiB | ", title, time / 1e6, peak / 1024
+      print baseline ? sprintf("%.3f s | %.1fx |", baseline / 1e6, baseline / time) : "| |"
+    }' "$scratch/$2.memory" >>"$scratch/table"
+}
+
+print_table() {
+  echo "| Case | dimsmith | Peak memory | Hand-written SQL | Speed-up |"
+  echo "|---|--:|--:|--:|--:|"
+  cat "$scratch/table"
+  echo
+  echo "Medians of three, on $(nproc) cores of$(grep -m 1 'model name' /proc/cpuinfo | cut -d: -f2)."
+}
