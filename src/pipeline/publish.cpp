@@ -105,10 +105,11 @@ class Publication {
 
   /// Puts the draft's rows into the store and its edition into the next manifest.
   std::string stage(const Draft& draft) {
-    const Snapshot snapshot =
+    Snapshot snapshot =
         store_.put(draft.content, draft.definition.columns(), [&](const fs::path& file) {
           return workspace_.engine->write_file(draft.select, "Native", file);
         });
+    snapshot.key_columns = draft.definition.key.size();
     std::string id = draft.definition.id();
     Edition& edition = next_.editions[id];
     // From the switch on, a server's timer may fetch the new rows: what it holds is unknown.

@@ -20,6 +20,8 @@ json write_edition(const Edition& edition) {
           {"columns", schema_to_json(snapshot.schema)},
           {"rows", snapshot.rows},
           {"bytes", snapshot.bytes},
+          {"key_columns", snapshot.key_columns},
+          {"ranged", snapshot.ranged},
           {"used_by", edition.used_by},
           {"confirmed_by", edition.confirmed_by}};
 }
@@ -30,7 +32,9 @@ Edition read_edition(const json& stored) {
                        .content = stored.at("content"),
                        .schema = schema_from_json(stored.at("columns")),
                        .rows = stored.at("rows"),
-                       .bytes = stored.at("bytes")},
+                       .bytes = stored.at("bytes"),
+                       .key_columns = stored.at("key_columns"),
+                       .ranged = stored.at("ranged")},
           .used_by = stored.at("used_by"),
           .confirmed_by = stored.at("confirmed_by")};
 }

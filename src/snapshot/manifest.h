@@ -16,6 +16,9 @@ struct Snapshot {
   Schema schema;
   uint64_t rows = 0;
   uint64_t bytes = 0;
+  size_t key_columns = 1;  ///< The first of `schema`.
+  /// Whether a range's first and last point follow the key, which then has a row for each range.
+  bool ranged = false;
 
   bool operator==(const Snapshot&) const = default;
 };
