@@ -15,6 +15,7 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -39,6 +40,7 @@ target_link_libraries(dimsmith_core
     ${XXHASH_LIBRARY}
     CURL::libcurl
     OpenSSL::Crypto
+    PostgreSQL::PostgreSQL
     SQLite::SQLite3
     pugixml::pugixml
     spdlog::spdlog)

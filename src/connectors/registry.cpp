@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "connectors/mysql/mysql_database.h"
 #include "connectors/mysql/mysql_target.h"
+#include "connectors/postgresql/postgres_database.h"
+#include "connectors/postgresql/postgres_target.h"
 #include "connectors/sqlite/sqlite_database.h"
 #include "connectors/sqlite/sqlite_target.h"
 
@@ -19,6 +21,7 @@ struct Connector {
 
 constexpr std::array kConnectors = {
     Connector{"mysql", open_mysql_source, open_mysql_target},
+    Connector{"postgresql", open_postgres_source, open_postgres_target},
     Connector{"sqlite", open_sqlite_source, open_sqlite_target},
 };
 

@@ -73,7 +73,7 @@ class SqlTarget::Pieces {
     if (cursor_) {
       const Strings tuples = next_tuples();
       if (tuples.empty()) return std::nullopt;
-      std::string among = target_.is_among(among_->schema(), tuples);
+      std::string among = target_.is_among(from_, among_->schema(), tuples);
       ended_ = ended_ || among.empty();
       if (!among.empty()) conditions.push_back(std::move(among));
     }
@@ -190,7 +190,8 @@ std::string SqlTarget::literal(const Type& type, std::string_view value) {
   return type.binary ? fmt::format("x'{}'", to_hex(value)) : database().text(value);
 }
 
-std::string SqlTarget::is_among(const Schema& columns, const Strings& tuples) {
+std::string SqlTarget::is_among(const std::string& /*table*/, const Schema& columns,
+                                const Strings& tuples) {
   const std::string names = database().names(names_of(columns));
   if (columns.size() == 1) return fmt::format("{} IN ({})", names, join(tuples, ","));
   return fmt::format("({}) IN (({}))", names, join(tuples, "),("));
@@ -241,6 +242,7 @@ void SqlTarget::update(const TableName& table, RowStream& rows) {
   db.insert(values, counted, table.zone);
   const std::string id = columns.front();
   columns.erase(columns.begin());
+  prepare_for_join(values, id);
   const uint64_t found = db.execute(update_from(locate(table.name), values, id, columns));
   if (found != counted.count()) {
     fail("table '{}': an update of {} found {}; {} is not unique, or rows went during the load",

@@ -30,9 +30,12 @@ class SqlTarget : public Target {
   virtual std::string sum_of_rows(const Schema& columns) = 0;
   /// A constant for a value of this type, given as text.
   virtual std::string literal(const Type& type, std::string_view value);
-  /// A condition that `columns` equal one of `tuples`, which are literals with commas between.
-  /// Empty if the database cannot tell, so that all rows must be read.
-  virtual std::string is_among(const Schema& columns, const Strings& tuples);
+  /// A condition that `columns` of the quoted `table` equal one of `tuples`, which are literals
+  /// with commas between. Empty if the database cannot tell, so that all rows must be read.
+  virtual std::string is_among(const std::string& table, const Schema& columns,
+                               const Strings& tuples);
+  /// Called once the table `values` is filled, before it is joined on `id`.
+  virtual void prepare_for_join(const std::string& /*values*/, const std::string& /*id*/) {}
   /// Sets `columns` in the rows of `table` whose `id` is in the table `values`. All are quoted.
   virtual std::string update_from(const std::string& table, const std::string& values,
                                   const std::string& id, const Strings& columns);

@@ -91,6 +91,7 @@ Connection read_connection(Element& element) {
       required({"url", take_url}),
       secret("password", password),
       path("password-file", password_file),
+      text("schema", connection.schema),
       zone("timezone", connection.zone),
       flag("tls", connection.tls),
       path("ca-file", connection.ca_file),
@@ -103,6 +104,7 @@ Connection read_connection(Element& element) {
   if (connection.scheme == "sqlite") {
     element.forbid({"password", "password-file", "tls", "ca-file"}, "does not apply to SQLite");
   }
+  if (connection.scheme != "postgresql") element.forbid({"schema"}, "applies only to PostgreSQL");
   check_tls(element, *scheme, connection);
   if (connection.port == 0) connection.port = connection.tls ? scheme->tls_port : scheme->port;
   if (connection.password.empty()) {

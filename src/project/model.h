@@ -42,6 +42,7 @@ struct Connection {
   std::string user;
   std::string password;
   std::string database;  ///< For SQLite, the file.
+  std::string schema;    ///< Of PostgreSQL; empty for the user's search path.
   Zone zone;             ///< Of date-times without one.
   bool tls = false;      ///< Always verified.
   fs::path ca_file;      ///< Empty for the system's certificates.

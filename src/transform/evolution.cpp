@@ -63,9 +63,9 @@ Type logical_type(const RecordedColumn* last, const Field& field) {
 
 StoredColumn widened_column(const Target& target, const StoredColumn& stored, const Type& type) {
   if (stored.type.holds(type.plain())) return stored;
-  const Type both = widest(stored.type, type.plain()).with_nullable(stored.type.nullable);
+  Type both = widest(stored.type, type.plain()).with_nullable(stored.type.nullable);
+  both.has_zone = stored.type.has_zone;
   StoredColumn wider = column_for(target, stored.name, both);
-  wider.type.has_zone = wider.type.has_zone && stored.type.has_zone;
   return wider.type.holds(stored.type) && !stored.type.holds(wider.type) ? wider : stored;
 }
 

@@ -10,10 +10,11 @@
 
 namespace dimsmith::test {
 
-enum class System { Sqlite, MariaDb, Mysql9 };
+enum class System { Sqlite, MariaDb, Mysql9, Postgres };
 
 /// Those that every test of targets runs on.
-constexpr std::initializer_list<System> kTargetSystems = {System::Sqlite, System::MariaDb};
+constexpr std::initializer_list<System> kTargetSystems = {System::Sqlite, System::MariaDb,
+                                                          System::Postgres};
 
 /// A new, empty database. Its server is real, has default settings, and starts on first use.
 class TestDatabase {
@@ -38,6 +39,8 @@ class TestDatabase {
   std::string value(const std::string& select) const { return lines(select).at(0); }
 
  private:
+  std::string in_dialect(const std::string& sql) const;
+
   System system_;
   ScratchFolder folder_{fs::temp_directory_path()};
   Connection connection_;

@@ -193,7 +193,8 @@ class SqliteTarget : public SqlTarget {
     return is_number ? std::string(value) : database_.text(value);
   }
 
-  std::string is_among(const Schema& columns, const Strings& tuples) override {
+  std::string is_among(const std::string& /*table*/, const Schema& columns,
+                       const Strings& tuples) override {
     // One decimal, float or time can be stored in several spellings, so those match every row.
     for (const Column& column : columns) {
       if (column.type.kind != Kind::Integer && column.type.kind != Kind::String) return {};

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/time.h"
+#include "connectors/postgresql/postgres_session.h"
+
+/// Rows in the text format of COPY. Both functions follow the statement that starts one.
+namespace dimsmith {
+
+RowStreamPtr receive_copy(PostgresSession& session, const Schema& columns, const Zone& zone);
+void send_copy(PostgresSession& session, RowStream& rows, const Zone& zone);
+
+}  // namespace dimsmith

@@ -1,0 +1,118 @@
+#include "connectors/postgresql/postgres_database.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "connectors/postgresql/postgres_copy.h"
+#include "connectors/postgresql/postgres_types.h"
+
+namespace dimsmith {
+
+PostgresDatabase::PostgresDatabase(const Connection& connection) : session_(connection) {
+  // The join leaves out settings that an older server lacks. A connection may idle for a long time
+  // while the others of a load work.
+  session_.execute(
+      "SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES "
+      "('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'), "
+      "('extra_float_digits', '3'), ('bytea_output', 'hex'), "
+      "('standard_conforming_strings', 'on'), ('idle_session_timeout', '0'), "
+      "('idle_in_transaction_session_timeout', '0')) AS pinned(name, value) USING (name)");
+  if (connection.schema.empty()) return;
+  session_.execute("SET search_path = " + PostgresDatabase::name(connection.schema));
+  if (!session_.query("SELECT current_schema()").at(0).at(0)) {
+    fail("{}: there is no schema '{}' that this user may use", session_.label(), connection.schema);
+  }
+}
+
+std::string PostgresDatabase::name(std::string_view identifier) const {
+  constexpr size_t kLongest = 63;
+  if (identifier.size() > kLongest) {
+    fail("{}: the name '{}' has {} bytes, and PostgreSQL keeps only {}", session_.label(),
+         identifier, identifier.size(), kLongest);
+  }
+  return enclose(identifier, '"');
+}
+
+std::string PostgresDatabase::text(std::string_view value) const {
+  if (value.find('\0') != std::string_view::npos) {
+    fail("{}: PostgreSQL's text cannot hold the NUL character in {}", session_.label(),
+         show_value(value));
+  }
+  return enclose(value, '\'');
+}
+
+void PostgresDatabase::begin_snapshot() {
+  constexpr int kAttempts = 5;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    session_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    if (hold_described_tables()) return;
+    session_.execute("ROLLBACK");
+  }
+  fail("{}: the source tables keep being truncated or rewritten", session_.label());
+}
+
+/// A table that is truncated or rewritten after a snapshot began looks empty to it. So this locks
+/// the tables, and tells whether each still has the file that the snapshot knows.
+bool PostgresDatabase::hold_described_tables() {
+  session_.survive_failures();
+  for (const std::string& from : described_) {
+    try {
+      session_.execute(fmt::format("SELECT FROM (SELECT FROM {}) AS t LIMIT 0", from));
+      session_.survive_failures();
+    } catch (const Error& error) {
+      log::debug("its read will fail too: {}", error.what());
+    }
+  }
+  return session_
+      .query(
+          "SELECT 1 FROM pg_locks l LEFT JOIN pg_class c ON c.oid = l.relation "
+          "WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' AND (c.oid IS NULL OR "
+          "(c.relfilenode <> 0 AND c.relfilenode <> pg_relation_filenode(c.oid)))")
+      .empty();
+}
+
+Schema PostgresDatabase::describe(const std::string& from) {
+  Schema schema;
+  for (const PostgresField& field : session_.describe("SELECT * FROM " + from)) {
+    schema.push_back({field.name, postgres_type(field).with_nullable(true)});
+  }
+  described_.insert(from);
+  // Only a table says what is never NULL: a query may have an outer join.
+  for (const TextRow& row : session_.query(
+           fmt::format("SELECT attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid "
+                       "WHERE attnum > 0 AND attnotnull AND relkind IN ('r', 'p') AND "
+                       "pg_table_is_visible(c.oid) "
+                       "AND '\"' || replace(relname, '\"', '\"\"') || '\"' = {}",
+                       text(from)))) {
+    if (Column* column = find_named(schema, row.at(0).value())) column->type.nullable = false;
+  }
+  return schema;
+}
+
+RowStreamPtr PostgresDatabase::read(const Schema& columns, const std::string& from,
+                                    const Zone& zone) {
+  const std::vector<PostgresField> fields =
+      session_.describe(fmt::format("SELECT {} FROM {}", names(names_of(columns)), from));
+  const Strings values = spell_each(fields, [&](const auto& field) { return exact(field); });
+  session_.execute(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", join(values), from));
+  return receive_copy(session_, columns, zone);
+}
+
+void PostgresDatabase::insert(const std::string& table, RowStream& rows, const Zone& zone) {
+  session_.execute(fmt::format("COPY {} ({}) FROM STDIN", table, names(names_of(rows.schema()))));
+  send_copy(session_, rows, zone);
+}
+
+/// An expression that prints as the field's plain type reads.
+std::string PostgresDatabase::exact(const PostgresField& field) {
+  const std::string column = name(field.name);
+  if (is_postgres_scalar(field)) return column + std::string(postgres_read_cast(field));
+  const std::string category =
+      fmt::format("SELECT typcategory FROM pg_type WHERE oid = {}", field.type);
+  return session_.query(category).at(0).at(0) == "A" ? fmt::format("to_json({})", column) : column;
+}
+
+std::unique_ptr<Database> open_postgres_source(const Connection& connection) {
+  return std::make_unique<PostgresDatabase>(connection);
+}
+
+}  // namespace dimsmith
