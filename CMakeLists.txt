@@ -14,7 +14,7 @@ include(cmake/EmbedFiles.cmake)
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(CURL REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(fmt REQUIRED)
@@ -40,6 +40,7 @@ target_link_libraries(dimsmith_core
     ${XXHASH_LIBRARY}
     CURL::libcurl
     OpenSSL::Crypto
+    OpenSSL::SSL
     PostgreSQL::PostgreSQL
     SQLite::SQLite3
     pugixml::pugixml

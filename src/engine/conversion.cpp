@@ -140,6 +140,8 @@ Conversion convert(const std::string& expression, const Type& from, const Type& 
   } else if ((to.kind == Kind::Date || to.kind == Kind::DateTime) && from.kind == to.kind &&
              from.scale == 0 && to.bits < from.bits) {
     conversion = narrow_time(expression, to);
+  } else if (to.kind == Kind::Float && from.kind == Kind::Float) {
+    conversion.value = sql::cast(expression, result);
   } else {
     conversion = parse(as_text(expression, from), to);
   }
@@ -147,6 +149,10 @@ Conversion convert(const std::string& expression, const Type& from, const Type& 
     // Any number parses as a float; it survived if it prints as the same number.
     const std::string back = parse(as_text(conversion.value, to), from).value;
     conversion.lossy = fmt::format("ifNull(toString({}) != toString({}), 1)", back, expression);
+    // Or if it is the same number, as a Float32 that was kept in a double is.
+    if (from.kind == Kind::Float) {
+      conversion.lossy += fmt::format(" AND {} != {}", conversion.value, expression);
+    }
   }
   const std::string lost = sql::any_of({fmt::format("isNull({})", conversion.value),  //
                                         conversion.lossy});

@@ -29,7 +29,7 @@ const MysqlServer& MysqlServer::mysql9() {
   return server;
 }
 
-MysqlServer::MysqlServer(bool is_mariadb) {
+MysqlServer::MysqlServer(bool is_mariadb, const fs::path& certificates) {
   const std::string program =
       is_mariadb ? "/usr/sbin/mariadbd"
                  : fmt::format("{}/.cache/dimsmith/mysql/bin/mysqld", std::getenv("HOME"));
@@ -48,7 +48,11 @@ MysqlServer::MysqlServer(bool is_mariadb) {
                              "--socket=" + folder + "/socket"};
   const Strings own = is_mariadb ? Strings{"--local-infile=0", "--default-time-zone=+09:00"}
                                  : Strings{"--mysqlx=0"};
-  process_ = std::make_unique<Process>(Strings{program} + common + listening + own);
+  const Strings tls = certificates.empty()
+                          ? Strings()
+                          : Strings{"--ssl-cert=" + (certificates / "server.crt").string(),
+                                    "--ssl-key=" + (certificates / "server.key").string()};
+  process_ = std::make_unique<Process>(Strings{program} + common + listening + own + tls);
   wait_until(program + " to start", [&] {
     if (!process_->running()) fail("{} did not start: {}", program, process_->err());
     try {

@@ -24,6 +24,8 @@ class PostgresServer {
   /// Makes a database, and gives a connection of a user who owns it.
   Connection new_database(const std::string& name) const;
   Connection root() const;
+  /// To the process that accepts connections.
+  void signal(int number) const { process_->signal(number); }
 
  private:
   int port_ = free_port();

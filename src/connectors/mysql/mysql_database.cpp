@@ -5,6 +5,7 @@
 #include <cppconn/statement.h>
 
 #include "base/digest.h"
+#include "connectors/certificates.h"
 #include "connectors/mysql/mysql_errors.h"
 #include "connectors/mysql/mysql_insert.h"
 #include "connectors/mysql/mysql_types.h"
@@ -28,7 +29,7 @@ namespace {
   if (settings.tls) {
     options["sslEnforce"] = true;
     options["sslVerify"] = true;
-    if (!settings.ca_file.empty()) options["sslCA"] = ::sql::SQLString(settings.ca_file.string());
+    options["sslCA"] = ::sql::SQLString(trusted_certificates(settings).string());
   }
   return options;
 }

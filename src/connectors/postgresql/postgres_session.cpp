@@ -4,6 +4,7 @@
 #include <cerrno>
 
 #include <libpq-fe.h>
+#include <openssl/ssl.h>
 #include <poll.h>
 
 #include "base/error.h"
@@ -32,7 +33,6 @@ std::string connection_string(const Connection& settings) {
   set("gssencmode", "disable");
   set("sslmode", settings.tls ? "verify-full" : "prefer");
   if (settings.tls) set("sslrootcert", trusted_certificates(settings).string());
-  set("connect_timeout", std::to_string(settings.connect_timeout_seconds));
   set("client_encoding", "UTF8");
   set("application_name", "dimsmith");
   return text;
@@ -40,6 +40,17 @@ std::string connection_string(const Connection& settings) {
 
 std::string on_one_line(std::string_view message) {
   return join(spell_each(split(trim(message), '\n'), trim), " ");
+}
+
+/// False if the time ran out.
+bool is_ready(const PGconn* connection, short events, int seconds) {
+  constexpr int kLongestPoll = 2'000'000;
+  pollfd socket{.fd = PQsocket(connection), .events = events};
+  int ready = 0;
+  do {
+    ready = poll(&socket, 1, std::min(seconds, kLongestPoll) * 1000);
+  } while (ready < 0 && errno == EINTR);
+  return ready != 0;
 }
 
 void log_notice(void* /*unused*/, const char* notice) {
@@ -51,10 +62,20 @@ void log_notice(void* /*unused*/, const char* notice) {
 PostgresSession::PostgresSession(const Connection& settings)
     : label_(label_of(settings)),
       timeout_seconds_(settings.timeout_seconds),
-      connection_(PQconnectdb(connection_string(settings).c_str()), PQfinish),
+      connection_(PQconnectStart(connection_string(settings).c_str()), PQfinish),
       line_(nullptr, PQfreemem) {
-  require(PQstatus(connection_.get()) == CONNECTION_OK);
+  require(PQstatus(connection_.get()) != CONNECTION_BAD);
+  // Connecting step by step lets this cover the notices of the login too.
   PQsetNoticeProcessor(connection_.get(), log_notice, nullptr);
+  for (auto step = PGRES_POLLING_WRITING; step != PGRES_POLLING_OK;
+       step = PQconnectPoll(connection_.get())) {
+    require(step != PGRES_POLLING_FAILED);
+    const short events = step == PGRES_POLLING_READING ? POLLIN : POLLOUT;
+    if (!is_ready(connection_.get(), events, settings.connect_timeout_seconds)) {
+      fail("{}: no answer within the connect-timeout of {} s", label_,
+           settings.connect_timeout_seconds);
+    }
+  }
   require(PQsetnonblocking(connection_.get(), 1) == 0);
 }
 
@@ -172,13 +193,12 @@ void PostgresSession::flush() {
 }
 
 void PostgresSession::wait(short events) {
-  pollfd socket{.fd = PQsocket(connection_.get()), .events = events};
-  require(socket.fd >= 0);
-  int ready = 0;
-  do {
-    ready = poll(&socket, 1, std::min(timeout_seconds_, 2'000'000) * 1000);
-  } while (ready < 0 && errno == EINTR);
-  timed_out_ = ready == 0;
+  // The rest of a long TLS record may have left the socket without reaching libpq.
+  const auto* tls = static_cast<const SSL*>(PQsslStruct(connection_.get(), "OpenSSL"));
+  if (tls == nullptr || SSL_pending(tls) == 0) {
+    require(PQsocket(connection_.get()) >= 0);
+    timed_out_ = !is_ready(connection_.get(), events, timeout_seconds_);
+  }
   require(PQconsumeInput(connection_.get()) == 1);
 }
 

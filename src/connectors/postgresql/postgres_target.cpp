@@ -90,7 +90,16 @@ class PostgresTarget : public SqlTarget {
       if (change.evolution.creation == Evolution::Creation::IfMissing) create_if_missing(change);
     }
     database_.execute("BEGIN");
-    for (const TableChange& change : changes) apply(change);
+    for (const TableChange& change : changes) {
+      try {
+        apply(change);
+      } catch (const Error& error) {
+        // PostgreSQL does not always say where.
+        if (!contains(error.what(), "index row")) throw;
+        fail("a key is too long for the index of table '{}'; key it by a hash instead ({})",
+             change.table.name, error.what());
+      }
+    }
     write_all(seal());
     database_.execute("COMMIT");
   }
