@@ -30,6 +30,10 @@ std::string enclose(std::string_view text, char mark);
 /// A user's value for a message: quoted, on one line, and cut short if long.
 std::string show_value(std::string_view value);
 
+inline std::string show_value_or_null(const std::optional<std::string>& value) {
+  return value ? show_value(*value) : "NULL";
+}
+
 /// "1 row", "2 rows".
 std::string count_of(uint64_t count, std::string_view noun);
 

@@ -4,16 +4,20 @@ namespace dimsmith::cli {
 
 extern const Command kInit;
 extern const Command kCheck;
+extern const Command kPlan;
 extern const Command kRun;
 extern const Command kLoad;
 extern const Command kPublish;
 extern const Command kConfig;
 extern const Command kServe;
+extern const Command kHistory;
+extern const Command kUndo;
+extern const Command kErase;
 extern const Command kSql;
 
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands = {kInit,    kCheck,  kRun,   kLoad,
-                                                kPublish, kConfig, kServe, kSql};
+  static const std::vector<Command> commands = {kInit,   kCheck, kPlan,    kRun,  kLoad,  kPublish,
+                                                kConfig, kServe, kHistory, kUndo, kErase, kSql};
   return commands;
 }
 

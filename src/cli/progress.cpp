@@ -1,58 +1,15 @@
 #include "cli/progress.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <nlohmann/json.hpp>
 
-#include "base/log.h"
-#include "base/secrets.h"
+#include "base/error.h"
 #include "cli/console.h"
-#include "data/schema.h"
+#include "cli/report_text.h"
 
 namespace dimsmith::cli {
 namespace {
-
-std::string_view name_of(PublishStatus status) {
-  switch (status) {
-    case PublishStatus::Unchanged: return "unchanged";
-    case PublishStatus::Written: return "written";
-    case PublishStatus::Reloaded: return "reloaded";
-    default: return "failed";
-  }
-}
-
-Json with_error(Json object, const std::string& error) {
-  if (!error.empty()) object["error"] = redact(error);
-  return object;
-}
-
-Json to_json(const TransformReport& report) {
-  const Counts& counts = report.counts;
-  return with_error({{"name", report.name},
-                     {"status", report.error.empty() ? "ok" : "failed"},
-                     {"read", counts.read},
-                     {"inserted", counts.inserted},
-                     {"versioned", counts.versioned},
-                     {"overwritten", counts.overwritten},
-                     {"closed", counts.closed},
-                     {"unchanged", counts.unchanged},
-                     {"seconds", std::round(report.seconds * 1000) / 1000}},
-                    report.error);
-}
-
-Json to_json(const DictionaryReport& report) {
-  Json servers = Json::array();
-  for (const ServerReport& server : report.servers) {
-    servers.push_back(
-        with_error({{"name", server.name}, {"status", name_of(server.status)}}, server.error));
-  }
-  return with_error({{"name", report.name},
-                     {"status", name_of(report.status)},
-                     {"rows", report.rows},
-                     {"servers", servers}},
-                    report.error);
-}
 
 Exit exit_code(const RunReport& report) {
   const auto any = [](const auto& items, const auto& test) {
@@ -89,15 +46,10 @@ void Progress::add(const TransformReport& report) {
   const std::lock_guard lock(mutex_);
   report_.transforms.push_back(report);
   std::erase(transforms_to_come_, report.name);
-  const Counts& counts = report.counts;
   if (!report.error.empty()) {
     print_error(fmt::format("transform '{}': {}", report.name, report.error), false);
   } else if (!json_) {
-    print(
-        fmt::format("{}: {} read, {} inserted, {} versioned, {} overwritten, {} closed, {} "
-                    "unchanged ({:.2f} s)\n",
-                    report.name, count_of(counts.read, "row"), counts.inserted, counts.versioned,
-                    counts.overwritten, counts.closed, counts.unchanged, report.seconds));
+    print(to_text(report));
   }
 }
 
@@ -108,8 +60,7 @@ void Progress::add(const DictionaryReport& report) {
   if (!report.error.empty()) {
     print_error(fmt::format("dictionary '{}': {}", report.name, report.error), false);
   } else if (!json_) {
-    print(fmt::format("dictionary {}: {}, {}\n", report.name, name_of(report.status),
-                      count_of(report.rows, "row")));
+    print(to_text(report));
   }
 }
 

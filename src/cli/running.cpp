@@ -1,17 +1,13 @@
 #include "cli/running.h"
 
 #include "base/error.h"
-#include "cli/progress.h"
 #include "pipeline/load.h"
-#include "pipeline/publish.h"
 #include "transform/dimension_table.h"
 
 namespace dimsmith::cli {
 
-Selection Selection::of(Invocation& invocation) {
-  const Project& project = invocation.project();
+Selection Selection::of(const Project& project, const Strings& names) {
   Selection all{project.transform_names(), project.dictionary_names()};
-  const Strings& names = invocation.arguments;
   if (names.empty()) return all;
   Strings known = all.transforms;
   known.insert(known.end(), all.dictionaries.begin(), all.dictionaries.end());
@@ -43,6 +39,19 @@ Micros load_time(const Invocation& invocation) {
   return *time;
 }
 
+void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,
+                 Progress& progress) {
+  for (const std::string& name : dictionaries) {
+    DictionaryReport report{.name = name};
+    std::string from;
+    report.attempt([&] {
+      from = workspace.project.dictionary(name).from;
+      if (!progress.has_failed(from)) report = publish_dictionary(workspace, name, options);
+    });
+    progress.has_failed(from) ? progress.skip(name, from) : progress.add(report);
+  }
+}
+
 Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   const bool allow_deletes = invocation.has("allow-deletes");
   const RunOptions run{.time = load_time(invocation), .allow_deletes = allow_deletes};
@@ -53,15 +62,7 @@ Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   progress.expect(selection.transforms, selection.dictionaries);
   run_transforms(workspace, selection.transforms, run,
                  [&](const TransformReport& report) { progress.add(report); });
-  for (const std::string& name : selection.dictionaries) {
-    DictionaryReport report{.name = name};
-    std::string from;
-    report.attempt([&] {
-      from = workspace.project.dictionary(name).from;
-      if (!progress.has_failed(from)) report = publish_dictionary(workspace, name, publish);
-    });
-    progress.has_failed(from) ? progress.skip(name, from) : progress.add(report);
-  }
+  publish_all(workspace, selection.dictionaries, publish, progress);
   return progress.finish();
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/progress.h"
+#include "pipeline/publish.h"
 
 namespace dimsmith::cli {
 
@@ -17,11 +19,18 @@ struct Selection {
   Strings transforms;
   Strings dictionaries;
 
-  static Selection of(Invocation& invocation);
+  static Selection of(const Project& project, const Strings& names);
+  static Selection of(Invocation& invocation) {
+    return of(invocation.project(), invocation.arguments);
+  }
 };
 
 /// --at, or now.
 Micros load_time(const Invocation& invocation);
+
+/// Publishes each whose transform has not failed.
+void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,
+                 Progress& progress);
 
 /// Loads the transforms, publishes the dictionaries, and prints what happened.
 Exit load_and_publish(Invocation& invocation, const Selection& selection);

@@ -206,8 +206,10 @@ std::string SqlTarget::update_from(const std::string& table, const std::string& 
 }
 
 std::string SqlTarget::definition(const StoredColumn& column) {
-  return fmt::format("{} {}{}", database().name(column.name), column.declared,
-                     column.type.nullable ? "" : " NOT NULL");
+  const std::string& value = column.default_value;
+  return fmt::format("{} {}{}{}", database().name(column.name), column.declared,
+                     column.type.nullable ? "" : " NOT NULL",
+                     value.empty() ? "" : " DEFAULT " + literal(column.type, value));
 }
 
 void SqlTarget::evolve(const TableChange& change) {

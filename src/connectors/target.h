@@ -24,6 +24,8 @@ struct StoredColumn {
   bool refuses_nan = false;     ///< And the infinities.
   bool refuses_nul = false;     ///< The character, in text.
 
+  std::string default_value;  ///< To give a new column, as text; empty for none.
+
   Column column() const { return {name, type}; }
 };
 

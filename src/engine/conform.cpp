@@ -35,7 +35,7 @@ std::string conformed(Engine& engine, const std::string& select, const Schema& g
                                   join(faults), from))) {
       const Column& column = wanted.at(std::stoul(row[0].value()));
       fail("column '{}' holds {}, which {} cannot hold exactly", column.name,
-           row[1] ? show_value(*row[1]) : "NULL", column.type.sql());
+           show_value_or_null(row[1]), column.type.sql());
     }
   }
   return sql::renamed(fmt::format("SELECT {} FROM {}", join(values), from), names_of(wanted));

@@ -9,6 +9,10 @@ std::vector<TextRow> Engine::texts(const std::string& sql) {
   return sql::parse_tab_separated(run(sql, "TabSeparated"));
 }
 
+uint64_t Engine::count(const std::string& select) {
+  return std::stoull(run("SELECT count() FROM " + sql::subquery(select), "TabSeparated"));
+}
+
 Schema Engine::describe(const std::string& select) {
   Schema schema;
   for (const TextRow& row : texts("DESCRIBE " + sql::subquery(select))) {

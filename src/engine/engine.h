@@ -51,6 +51,7 @@ class Engine {
   void execute(const std::string& sql) { run(sql, "Null"); }
   Schema describe(const std::string& select);
   RowStreamPtr query(const std::string& select) { return stream(select, describe(select)); }
+  uint64_t count(const std::string& select);
   /// A small result as ClickHouse prints it. Takes any types.
   std::vector<TextRow> texts(const std::string& sql);
   /// Makes `name` stand for a SELECT in this session, in place of what it stood for.

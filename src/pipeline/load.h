@@ -11,6 +11,7 @@ namespace dimsmith {
 struct RunOptions {
   enum class Depth {
     Check,  ///< Connects, and checks the SQL and the tables' columns. Reads no table's rows.
+    Plan,   ///< Works out all changes, and writes none. Later steps read the rows as they would be.
     Load,
   };
 
@@ -19,8 +20,8 @@ struct RunOptions {
   bool allow_deletes = false;
 };
 
-/// Runs these transforms, and calls `finished` for each. One that fails does not stop the others.
-/// No interrupt comes between a commit and its call.
+/// Runs these transforms in this order, and calls `finished` for each. One that fails does not stop
+/// the others. No interrupt comes between a commit and its call.
 void run_transforms(Workspace& workspace, const Strings& names, const RunOptions& options,
                     const std::function<void(const TransformReport&)>& finished);
 

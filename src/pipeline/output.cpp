@@ -4,7 +4,6 @@
 #include "engine/conform.h"
 #include "engine/sql.h"
 #include "pipeline/load.h"
-#include "transform/row_sql.h"
 
 namespace dimsmith {
 namespace {
@@ -22,18 +21,16 @@ void admit_nulls(Engine& engine, const std::string& select, const std::vector<Sl
   }
 }
 
-Output read_dimension(Workspace& workspace, const Dimension& dimension, Versions versions) {
-  Engine& engine = *workspace.engine;
-  const DimensionTable table(dimension, workspace.project.connection(dimension.connection),
-                             Access::Read);
-  const Layout layout = Layout::as_recorded(table);
+/// An adopted table may leave a first start or an open end NULL, which would fail every comparison.
+std::string with_bounds(const Slot& slot, const Layout& layout) {
+  if (slot.alias != layout.start.alias && slot.alias != layout.end.alias) return slot.alias;
+  const std::string bound = sql::time(slot.alias == layout.start.alias ? kFirstStart : kOpenEnd);
+  return fmt::format("ifNull({0}, {1}) AS {0}", slot.alias, sql::cast(bound, slot.after.type));
+}
+
+Output output_of(Engine& engine, const Layout& layout, const StoredRows& rows, Versions versions) {
   std::vector<Slot> slots;
-  Filter filter;
-  if (versions == Versions::All) {
-    slots = {layout.tk, layout.version, layout.start, layout.end};
-  } else {
-    filter.conditions = {layout.is_open()};
-  }
+  if (versions == Versions::All) slots = {layout.tk, layout.version, layout.start, layout.end};
   Schema wanted = columns_after(slots);
   for (Column& column : wanted) column.type.nullable = false;
   for (const Field& field : layout.fields) {
@@ -42,19 +39,38 @@ Output read_dimension(Workspace& workspace, const Dimension& dimension, Versions
     if (field.is_key) wanted.back().type.nullable = false;
   }
 
-  const StoredRows rows = read_versions(engine, table.target(), layout, filter);
-  const std::string select = RowSet{{}, rows.select}.only(slots).select;
+  const Strings values =
+      spell_each(slots, [&](const Slot& slot) { return with_bounds(slot, layout); });
+  const std::string select = fmt::format("SELECT {} FROM ({})", join(values), rows.select);
   admit_nulls(engine, select, slots, wanted);
   Schema given = columns_after(slots);
-  for (size_t i = 0; i < given.size(); ++i) given[i].type.nullable = true;
+  for (Column& column : given) column.type.nullable = true;
   return {rows.table, conformed(engine, select, given, wanted, Nulls::BecomeDefaults), wanted,
           spell_each(layout.key, [](const Field& field) { return field.after.name; })};
+}
+
+Output read_dimension(Workspace& workspace, const Transform& transform, Versions versions) {
+  Engine& engine = *workspace.engine;
+  if (const auto found = workspace.planned.find(transform.name); found != workspace.planned.end()) {
+    auto [layout, rows] = *found->second;
+    if (versions == Versions::Open) {
+      rows.select = fmt::format("SELECT * FROM ({}) WHERE ifNull({} >= {}, 1)", rows.select,
+                                micros_of("finish", layout.end.after.type), layout.open_from());
+    }
+    return output_of(engine, layout, rows, versions);
+  }
+  const Dimension& dimension = transform.dimension.value();
+  const DimensionTable table(dimension, workspace.project.connection(dimension.connection),
+                             Access::Read);
+  const Layout layout = Layout::as_recorded(table);
+  const Filter filter = versions == Versions::Open ? Filter{{layout.is_open()}} : Filter();
+  return output_of(engine, layout, read_versions(engine, table.target(), layout, filter), versions);
 }
 
 }  // namespace
 
 Output read_output(Workspace& workspace, const Transform& transform, Versions versions) {
-  if (transform.dimension) return read_dimension(workspace, *transform.dimension, versions);
+  if (transform.dimension) return read_dimension(workspace, transform, versions);
   const Table& result = result_of(workspace, transform);
   return {result, "SELECT * FROM " + result.from, result.schema, {}};
 }

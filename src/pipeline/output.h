@@ -3,8 +3,15 @@
 #include <string>
 
 #include "pipeline/workspace.h"
+#include "transform/row_sql.h"
 
 namespace dimsmith {
+
+/// A dimension as a load would leave it.
+struct PlannedTable {
+  Layout layout;
+  StoredRows versions;
+};
 
 enum class Versions { Open, All };
 
@@ -20,8 +27,9 @@ struct Output {
 };
 
 /// For a dimension: its loaded columns as the target table holds them, without the unknown row; no
-/// source is read. Versions::All puts tk, version, start and end first, under their names.
-/// For a transform without a target: its result, which is computed now unless it has been.
+/// source is read. Versions::All puts tk, version, start and end first, under their names, and
+/// never NULL. For a transform without a target: its result, which is computed now unless it has
+/// been.
 Output read_output(Workspace& workspace, const Transform& transform, Versions versions);
 
 }  // namespace dimsmith

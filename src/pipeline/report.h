@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/schema.h"
+#include "transform/changed_key.h"
 #include "transform/counts.h"
 
 namespace dimsmith {
@@ -24,6 +25,9 @@ struct TransformReport : Attempted {
   Schema columns;  ///< Of its SELECT.
   Counts counts;
   double seconds = 0;
+  Strings ddl;  ///< Of a plan, like the examples.
+  std::vector<ChangedKey> examples;
+  std::optional<Repair> repair;  ///< Of undo and erase, in place of the counts.
 };
 
 enum class PublishStatus { Unchanged, Written, Reloaded, Failed };

@@ -68,7 +68,7 @@ struct TextOptions {
   DateOrder date_order = DateOrder::Unstated;
 };
 
-/// Exactly one of `table`, `query` and `file` is set.
+/// Exactly one of `table`, `query`, `file` and `transform` is set.
 struct Source {
   std::string name;
   std::string connection;
@@ -81,6 +81,9 @@ struct Source {
   std::string format;  ///< "csv", "tsv", "json", "jsonl" or "parquet"; by default the extension's.
   Zone zone;           ///< Of a file's date-times without one.
   TextOptions text;
+
+  std::string transform;
+  bool history = false;  ///< All of a dimension's versions, not only the open ones.
 
   std::vector<DeclaredColumn> declared;
   std::string origin;
@@ -120,10 +123,19 @@ struct Dimension {
   std::string origin;
 };
 
+/// A SELECT over `result` and the sources that must give no rows.
+struct Check {
+  std::string name;
+  SqlText select;
+  bool only_warns = false;
+  std::string origin;
+};
+
 struct Transform {
   std::string name;
   std::vector<Source> sources;
   SqlText select;  ///< Empty for all of the only source.
+  std::vector<Check> checks;
   std::optional<Dimension> dimension;
   std::string origin;
 };

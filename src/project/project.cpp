@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "project/definitions.h"
+#include "project/run_order.h"
 
 namespace dimsmith {
 namespace {
@@ -52,6 +52,7 @@ struct Project::Contents : Definitions {
     };
     read_each(settings, "project", read_settings);
     read_each(xml_files(folder / "transforms"), "transform", read_transform);
+    transform_order = run_order(transforms, transforms.names());
     read_each(xml_files(folder / "dictionaries"), "dictionary", read_dictionary);
     if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty()) {
       fail_usage(
@@ -62,6 +63,7 @@ struct Project::Contents : Definitions {
   }
 
   fs::path folder;
+  Strings transform_order;
 };
 
 Project::Project(const fs::path& folder, const Parameters& parameters)
@@ -72,7 +74,7 @@ Project::~Project() = default;
 const fs::path& Project::folder() const { return contents_->folder; }
 
 Strings Project::connection_names() const { return contents_->connections.names(); }
-Strings Project::transform_names() const { return contents_->transforms.names(); }
+Strings Project::transform_names() const { return contents_->transform_order; }
 Strings Project::dictionary_names() const { return contents_->dictionaries.names(); }
 
 const Connection& Project::connection(const std::string& name) const {

@@ -27,7 +27,7 @@ class Project {
   /// `.dimsmith/`, which holds only caches.
   fs::path state_folder() const { return folder() / ".dimsmith"; }
 
-  /// In the order of their files' names.
+  /// In the order of their files' names, but a transform comes after those that it reads.
   Strings connection_names() const;
   Strings transform_names() const;
   Strings dictionary_names() const;

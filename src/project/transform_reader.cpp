@@ -62,7 +62,15 @@ void check_text_options(const Element& element, const std::string& format) {
   }
 }
 
-void check_kind(const Element& element) {
+void check_kind(const Element& element, const Source& source) {
+  if (element.has("transform")) {
+    element.forbid(
+        {"table", "query", "file", "connection", "columns", "where", "format", "timezone"},
+        "cannot go with 'transform'");
+    if (source.declared.empty()) return;
+    throw element.error("", "a transform's columns have their types; cast them in the SELECT");
+  }
+  element.forbid({"rows"}, "applies only to a transform");
   if (element.has("file")) {
     element.forbid({"table", "query", "connection", "columns", "where"}, "cannot go with 'file'");
     return;
@@ -70,7 +78,7 @@ void check_kind(const Element& element) {
   if (element.has("query")) {
     element.forbid({"table", "columns", "where"}, "cannot go with 'query'");
   } else if (!element.has("table")) {
-    throw element.error("", "<source> needs 'table', 'query' or 'file'");
+    throw element.error("", "<source> needs 'table', 'query', 'file' or 'transform'");
   }
   element.forbid({"format"}, "applies only to a file");
   element.forbid({"timezone"}, "applies only to a file; a database's goes on its <connection>");
@@ -95,6 +103,8 @@ Source read_source(Element& element, const Definitions& definitions) {
           sql("where", source.where, scheme),
           sql("query", source.query, scheme),
           path("file", source.file),
+          label("transform", source.transform),
+          choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
           word("format", source.format, kFormats),
           zone("timezone", source.zone),
           text("encoding", options.encoding),
@@ -106,7 +116,7 @@ Source read_source(Element& element, const Definitions& definitions) {
       },
       {{"column", Child::Count::Many,
         [&](Element& child) { read_declared_column(child, source); }}});
-  check_kind(element);
+  check_kind(element, source);
   if (!source.file.empty() && !element.has("format")) {
     source.format = to_lower(source.file.extension().string()).erase(0, 1);
     if (source.format == "ndjson") source.format = "jsonl";
@@ -120,14 +130,16 @@ Source read_source(Element& element, const Definitions& definitions) {
   return source;
 }
 
-SqlText read_select(Element& element) {
+/// An element that holds SQL, or names a file of it.
+SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
   constexpr std::string_view kDialect = "clickhouse";
   fs::path file;
-  const LocatedText inside = element.read_text({path("file", file)});
+  attributes.push_back(path("file", file));
+  const LocatedText inside = element.read_text(attributes);
   if (!element.has("file"))
     return {split_sql(inside, kDialect, element.variables()), element.origin()};
 
-  if (!trim(inside.text).empty()) element.forbid({"file"}, "cannot go with SQL inside <select>");
+  if (!trim(inside.text).empty()) element.forbid({"file"}, "cannot go with SQL inside the element");
   if (!element.knows("file")) return {};
   std::optional<ProjectFile> source;
   try {
@@ -157,6 +169,19 @@ void read_transform(Element& root, Definitions& definitions) {
     transform.select = read_select(element);
     has_select = true;
   };
+  const auto take_check = [&](Element& element) {
+    Check check{.origin = element.origin()};
+    check.select = read_select(
+        element, {required(label("name", check.name)),
+                  choice<bool>("severity", check.only_warns, {{"error", false}, {"warn", true}})});
+    for (const Check& other : transform.checks) refuse_same_name("check", check, other, element);
+    if (has(spell_each(transform.sources, [](const Source& each) { return each.name; }),
+            "result")) {
+      throw element.error(
+          "", "a check reads the SELECT's rows as 'result', so no source may have that name");
+    }
+    transform.checks.push_back(std::move(check));
+  };
   const auto take_dimension = [&](Element& element) {
     transform.dimension = read_dimension(element, transform.name, definitions);
   };
@@ -164,6 +189,7 @@ void read_transform(Element& root, Definitions& definitions) {
             {
                 {"source", Child::Count::Many, take_source},
                 {"select", Child::Count::AtMostOne, take_select},
+                {"check", Child::Count::Many, take_check},
                 {"dimension", Child::Count::AtMostOne, take_dimension},
             });
   settle_name(transform.name, root);

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+
+#include "base/time.h"
 
 namespace dimsmith {
 
@@ -12,6 +15,13 @@ struct Counts {
   uint64_t overwritten = 0;  ///< Changed only in place.
   uint64_t closed = 0;
   uint64_t unchanged = 0;
+};
+
+/// What undo or erase did, in rows.
+struct Repair {
+  std::optional<Micros> load_time;  ///< Of the load that was taken back.
+  uint64_t removed = 0;
+  uint64_t changed = 0;
 };
 
 }  // namespace dimsmith

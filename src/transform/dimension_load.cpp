@@ -3,11 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
-#include "data/batch_builder.h"
 #include "data/native.h"
 #include "engine/sql.h"
-#include "transform/read_back.h"
 
 namespace dimsmith {
 namespace {
@@ -64,14 +61,18 @@ void DimensionLoad::settle_basis() {
   }
 }
 
+bool DimensionLoad::flag_is_new() const {
+  if (!layout_.flag || !table_.exists()) return false;
+  const TableState& state = table_.state();
+  return !layout_.flag->before || state.flag_is_unfilled ||
+         (table_.is_recorded() && state.current != layout_.flag->after.name);
+}
+
 bool DimensionLoad::touches_all() const {
-  const bool flag_is_new =
-      layout_.flag && (table_.is_recorded() ? table_.state().current != layout_.flag->after.name
-                                            : !layout_.flag->before);
   const bool field_is_new = std::any_of(
       layout_.fields.begin(), layout_.fields.end(),
       [&](const Field& field) { return field.recorded.since == table_.next_record_number(); });
-  return flag_is_new || (field_is_new && !are_events());
+  return flag_is_new() || (field_is_new && !are_events());
 }
 
 void DimensionLoad::plan(const Table& result) {
@@ -158,121 +159,25 @@ Strings DimensionLoad::ddl() const {
   return table_.target().ddl(layout_.table.name, layout_.evolution);
 }
 
-std::optional<Rows> DimensionLoad::missing_unknown_row() const {
-  if (!table_.rules().unknown_row) return std::nullopt;
-  // Pentaho gives it tk 1 where the database counts from there.
-  const StoredRows lowest =
-      read_slots(engine_, table_.target(), layout_.table, layout_.slots(),
-                 {{{layout_.tk.after.column(), Condition::Test::Below, "2"}}});
-  if (!engine_
-           .texts(
-               fmt::format("SELECT 1 FROM ({}) WHERE {}", lowest.select, is_unknown_row(layout_)))
-           .empty()) {
-    return std::nullopt;
+StoredRows DimensionLoad::planned_versions() const {
+  const std::vector<Slot> slots = layout_.slots();
+  const StoredRows stored = read_versions(engine_, table_.target(), layout_, {});
+  const auto is_altered = [](const RowSet& rows) {
+    return fmt::format("tk IN (SELECT tk FROM ({}))", rows.select);
+  };
+  Strings parts = {fmt::format("SELECT * FROM ({}) WHERE NOT ({})", stored.select,
+                               changes_.altered ? is_altered(*changes_.altered) : "0")};
+  for (const RowSet& update : changes_.updates) {
+    const Strings updated = aliases_of(update.slots);
+    const Strings values = spell_each(slots, [&](const Slot& slot) {
+      return (has(updated, slot.alias) ? "new." : "old.") + slot.alias;
+    });
+    parts.push_back(fmt::format("SELECT {} FROM ({}) AS old JOIN ({}) AS new ON old.tk = new.tk",
+                                join(values), stored.select, update.select));
   }
-  return unknown_row(layout_, basis_).rows(engine_);
-}
-
-TableState DimensionLoad::state_after() const {
-  TableState state = table_.state();
-  state.key = spell_each(layout_.key, [](const Field& field) { return field.after.name; });
-  state.columns.clear();
-  for (const Field& field : layout_.fields) state.columns.push_back(field.recorded);
-  state.current = layout_.flag ? layout_.flag->after.name : "";
-  state.open_end = basis_.open_end;
-  if (state.open_end) {
-    state.open_end =
-        native::zone_of(layout_.end.after.type, layout_.table.zone).to_local(*state.open_end);
-  }
-  if (!are_events() || state.events_since == 0) {
-    state.events_since = are_events() ? table_.next_record_number() : 0;
-  }
-  state.last_tk = changes_.last_tk;
-  state.last_load_time = std::max(state.last_load_time.value_or(options_.time), options_.time);
-  return state;
-}
-
-/// Should the load fail after its DDL, this record still tells the table's own columns from ours.
-void DimensionLoad::record_adoption(LoadRecord& record) {
-  LoadRecord adoption{record.number++, "adopt", transform_,    options_.time,
-                      now(),           {},      table_.state()};
-  adoption.state.open_end = record.state.open_end;
-  if (layout_.flag && layout_.flag->before) adoption.state.current = layout_.flag->before->name;
-  for (const Field& field : layout_.fields) {
-    if (!field.before) continue;
-    adoption.state.columns.push_back(field.recorded);
-    adoption.state.columns.back().name = field.before->name;
-    if (field.is_key) adoption.state.key.push_back(field.before->name);
-  }
-  table_.target().commit({table_.log().preparation()},
-                         [&] { return ChangeSet{table_.log().addition(adoption)}; });
-}
-
-/// That of the open versions among the rows that this load updates or inserts.
-Checksum DimensionLoad::checksum_of_written() const {
-  Checksum checksum;
-  if (changes_.altered) {
-    checksum = open_checksum(table_.target(), layout_, {.among = changes_.altered->rows(engine_)});
-  }
-  if (!changes_.inserts) return checksum;
-  const Condition is_new{layout_.tk.after.column(), Condition::Test::Above,
-                         std::to_string(basis_.last_tk)};
-  return checksum + open_checksum(table_.target(), layout_, {{is_new}});
-}
-
-void DimensionLoad::commit(const std::function<void()>& last_moment) {
-  Target& target = table_.target();
-  LoadRecord record{table_.next_record_number(),
-                    "load",
-                    transform_,
-                    options_.time,
-                    0,
-                    changes_.counts,
-                    state_after()};
-  if (table_.exists() && !table_.is_recorded() && !layout_.evolution.empty())
-    record_adoption(record);
-
-  TableChange change{layout_.table, layout_.evolution};
-  std::vector<RowSet> written = changes_.updates;
-  if (changes_.deletes) change.deletes.push_back({.among = changes_.deletes->rows(engine_)});
-  for (const RowSet& update : changes_.updates) change.updates.push_back(update.rows(engine_));
-  const std::optional<Rows> unknown = missing_unknown_row();
-  if (unknown) change.inserts.push_back(*unknown);
-  if (changes_.inserts) {
-    change.inserts.push_back(changes_.inserts->rows(engine_));
-    written.push_back(*changes_.inserts);
-  }
-  ChangeSet change_set = {table_.log().preparation(), change};
-  if (events_) change_set.push_back(events_->addition(engine_, changes_.events));
-
-  // The next baseline's checksum follows from this one's and the rows that change.
-  std::optional<Checksum> untouched;
-  if (baseline_ && layout_.evolution.empty() && !unknown) {
-    untouched = baseline_->checksum;
-    if (changes_.altered) {
-      untouched =
-          *untouched - open_checksum(target, layout_, {.among = changes_.altered->rows(engine_)});
-    }
-  }
-  Baseline next{fingerprints_};
-  log::debug("writing table '{}'", layout_.table.name);
-  target.commit(change_set, [&] {
-    log::debug("sealing table '{}'", layout_.table.name);
-    for (const RowSet& rows : written) {
-      const bool may_alter = std::any_of(rows.slots.begin(), rows.slots.end(),
-                                         [](const Slot& slot) { return slot.after.may_alter; });
-      if (may_alter || table_.state().adopted) check_read_back(engine_, target, layout_, rows);
-    }
-    if (!are_events()) {
-      next.checksum =
-          untouched ? *untouched + checksum_of_written() : open_checksum(target, layout_);
-    }
-    record.finished = now();
-    last_moment();
-    return ChangeSet{table_.log().addition(record)};
-  });
-  if (!are_events() && (any_touched_ || unknown || !baseline_->from_cache))
-    cache_.save(engine_, layout_, next);
+  if (changes_.inserts) parts.push_back(changes_.inserts->select);
+  const Table table = engine_.materialize(join(parts, " UNION ALL "));
+  return {table, "SELECT * FROM " + table.from};
 }
 
 }  // namespace dimsmith

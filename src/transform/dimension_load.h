@@ -30,12 +30,15 @@ class DimensionLoad {
   const Changes& changes() const { return changes_; }
   const Layout& layout() const { return layout_; }
   Strings ddl() const;
+  /// All versions as they will be after the commit, as read_versions() would give them.
+  StoredRows planned_versions() const;
 
   /// Writes all or nothing. `last_moment` runs just before the step that decides which.
   void commit(const std::function<void()>& last_moment);
 
  private:
   bool are_events() const { return basis_.are_events; }
+  bool flag_is_new() const;
   /// Whether a new column must be filled, so that every key has to be looked at.
   bool touches_all() const;
   void settle_basis();
@@ -45,7 +48,11 @@ class DimensionLoad {
   std::optional<Rows> missing_unknown_row() const;
   TableState state_after() const;
   void record_adoption(LoadRecord& record);
-  Checksum checksum_of_written() const;
+  TableChange table_change(const std::optional<Rows>& unknown) const;
+  TableChange undo_change(UndoPoint& point);
+  void check_written() const;
+  /// That of the open versions among the rows that it updates or deletes.
+  Checksum checksum_of_altered() const;
 
   Engine& engine_;
   LoadOptions options_;
@@ -61,6 +68,7 @@ class DimensionLoad {
   Table fingerprints_;
   bool any_touched_ = true;
   StoredRows stored_;
+  StoredRows deleted_;
   Changes changes_;
 };
 

@@ -48,6 +48,15 @@ DimensionTable::DimensionTable(const Dimension& dimension, const Connection& con
   }
 }
 
+void DimensionTable::commit(ChangeSet changes, const LoadRecord& record,
+                            const std::function<void()>& last_moment) {
+  changes.push_back(log_.preparation());
+  target_->commit(changes, [&] {
+    last_moment();
+    return ChangeSet{log_.addition(record)};
+  });
+}
+
 const StoredColumn* DimensionTable::column(std::string_view name) const {
   return exists() ? find_named(*columns_, name) : nullptr;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,6 +31,7 @@ class DimensionTable {
   const std::string& identity() const { return identity_; }
 
   bool exists() const { return columns_.has_value(); }
+  const StoredColumns& columns() const { return columns_.value(); }
   /// Null if there is none. A column that takes any type has the one that was last stored in it.
   const StoredColumn* column(std::string_view name) const;
 
@@ -39,6 +41,11 @@ class DimensionTable {
   const TableState& state() const { return newest_.state; }
   const LoadRecord& newest_record() const { return newest_; }
   int64_t next_record_number() const { return newest_.number + 1; }
+
+  /// Commits changes that need no check afterwards, with their record. `last_moment` runs just
+  /// before the step that decides between all and nothing.
+  void commit(ChangeSet changes, const LoadRecord& record,
+              const std::function<void()>& last_moment);
 
  private:
   const Dimension& rules_;

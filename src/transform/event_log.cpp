@@ -8,10 +8,37 @@
 
 namespace dimsmith {
 
+namespace {
+
+const Column kEventId{"dimsmith_id", Type::integer(64)};
+
+}  // namespace
+
+TableName EventLog::name_for(const DimensionTable& table) {
+  return {companion_name("dimsmith_events_", table.name().name)};
+}
+
+std::vector<Slot> EventLog::stored_slots(const DimensionTable& table, const Layout& layout) {
+  const std::optional<StoredColumns> stored = table.target().describe(name_for(table).name);
+  if (!stored) return {};
+  std::vector<Slot> slots;
+  const auto add = [&](const std::string& alias, const StoredColumn& as) {
+    const StoredColumn* column = find_named(*stored, as.name);
+    if (column == nullptr) fail("table '{}' has no column '{}'", name_for(table).name, as.name);
+    slots.push_back({alias, *column, as});
+  };
+  add("id", {kEventId.name, kEventId.type});
+  for (const Field& field : layout.key) add(field.alias, field.after);
+  return with_other_columns(slots, *stored);
+}
+
+TableChange EventLog::removal_after(const DimensionTable& table, int64_t id) {
+  return {.table = name_for(table),
+          .deletes = {{{{kEventId, Condition::Test::Above, std::to_string(id)}}}}};
+}
+
 EventLog::EventLog(const DimensionTable& table, const Layout& layout)
-    : target_(table.target()),
-      layout_(layout),
-      name_{companion_name("dimsmith_events_", table.name().name)} {
+    : target_(table.target()), layout_(layout), name_(name_for(table)) {
   // Events from before a snapshot load no longer describe the table.
   const StoredColumns stored = table.state().events_since > 0
                                    ? target_.describe(name_.name).value_or(StoredColumns())
@@ -25,7 +52,7 @@ EventLog::EventLog(const DimensionTable& table, const Layout& layout)
     wanted.push_back(column);
     wanted.back().type.has_zone = false;
   };
-  add("id", {"dimsmith_id", Type::integer(64)}, "");
+  add("id", kEventId, "");
   add("time", {"dimsmith_time", Type::date_time(6)}, "");
   add("gone", {"dimsmith_deleted", Type::integer(8)}, "");
   add("load", {"dimsmith_load", Type::integer(64)}, "");

@@ -14,10 +14,10 @@ class EventLog {
  public:
   EventLog(const DimensionTable& table, const Layout& layout);
 
-  const TableName& name() const { return name_; }
-  const Slot& id() const { return slots_.front(); }
-  /// The counterpart of the dimension's field.
-  const Slot& slot_of(const Slot& field) const;
+  static TableName name_for(const DimensionTable& table);
+  /// Its id, the key under the layout's aliases, and its other columns; none if it does not exist.
+  static std::vector<Slot> stored_slots(const DimensionTable& table, const Layout& layout);
+  static TableChange removal_after(const DimensionTable& table, int64_t id);
 
   int64_t last_id() const;
   /// Gives `id`, `time` in microseconds, `gone`, `load`, `sequence` and the dimension's fields, for
@@ -27,6 +27,10 @@ class EventLog {
   TableChange addition(Engine& engine, const std::string& events) const;
 
  private:
+  const Slot& id() const { return slots_.front(); }
+  /// The counterpart of the dimension's field.
+  const Slot& slot_of(const Slot& field) const;
+
   Target& target_;
   const Layout& layout_;
   TableName name_;

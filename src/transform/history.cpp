@@ -140,20 +140,23 @@ Changes first_versions(const Layout& layout, const LoadBasis& basis, const Incom
   const std::string start = layout.effective
                                 ? fmt::format("least(ifNull(time, {0}), {0})", basis.time)
                                 : std::to_string(kFirstStart);
-  // In key order the index is filled from one end, and tks do not depend on how rows arrived.
+  // Tks in key order read well, but are not worth sorting a large table for.
+  constexpr uint64_t kMostSorted = 100'000;
+  const std::string order =
+      incoming.rows() > kMostSorted ? "" : " ORDER BY " + join(key_of(layout));
   const std::string decided = fmt::format(
       "(SELECT *, toInt64(rowNumberInAllBlocks() + {}) AS d_id, toInt64(1) AS d_number, {} AS "
       "d_start, "
-      "NULL AS d_end, 1 AS d_mark FROM (SELECT * FROM ({}) ORDER BY {}))",
-      basis.last_tk + 1, start, incoming.select(), join(key_of(layout)));
+      "NULL AS d_end, 1 AS d_mark FROM (SELECT * FROM ({}){}))",
+      basis.last_tk + 1, start, incoming.select(), order);
   changes.inserts = row_set(layout, basis, layout.slots(), decided);
+  changes.defaulted = {layout.version.alias, layout.end.alias};
+  if (!layout.effective) changes.defaulted.push_back(layout.start.alias);
   return changes;
 }
 
 RowSet unknown_row(const Layout& layout, const LoadBasis& basis) {
-  std::vector<Slot> technical = layout.slots();
-  technical.resize(technical.size() - layout.fields.size());
-  return row_set(layout, basis, technical,
+  return row_set(layout, basis, layout.technical_slots(),
                  fmt::format("(SELECT toInt64(0) AS d_id, toInt64(1) AS d_number, {} AS d_start, "
                              "NULL AS d_end, 1 AS d_mark)",
                              layout.instant_of(kFirstStart)));

@@ -41,6 +41,7 @@ struct Changes {
   std::optional<RowSet> deletes;  ///< Their tks.
   std::vector<RowSet> updates;    ///< Each has the tk, and the columns that change.
   std::optional<RowSet> inserts;
+  Strings defaulted;  ///< The aliases of the slots in which all inserts have the default.
   /// The tks of the deletes and the updates.
   std::optional<RowSet> altered;
   /// A SELECT of events to remember: `id`, `time`, `gone`, `load`, `sequence` and the fields.

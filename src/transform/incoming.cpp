@@ -181,8 +181,8 @@ void Incoming::check_values(Engine& engine, bool are_events) const {
                                raw_column(fault.position), kKeysShown, shown_key(layout_, key),
                                by_position(result_), fault.condition))[0];
   fail("column '{}' holds {}, {} ({}, as at {})", result_.schema[fault.position].name,
-       found[1] ? show_value(*found[1]) : "NULL", fault.reason,
-       count_of(std::stoull(*found[0]), "row"), *found[2]);
+       show_value_or_null(found[1]), fault.reason, count_of(std::stoull(*found[0]), "row"),
+       *found[2]);
 }
 
 void Incoming::check_keys_unique(Engine& engine) const {

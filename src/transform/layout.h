@@ -36,7 +36,10 @@ struct Layout {
   /// Throws if they cannot meet without loss.
   static Layout for_load(const DimensionTable& table, const Schema& selected);
   /// That of the last load, with no DDL. Throws if the table was never loaded.
-  static Layout as_recorded(const DimensionTable& table);
+  static Layout as_recorded(const DimensionTable& table) {
+    return as_recorded(table, table.state());
+  }
+  static Layout as_recorded(const DimensionTable& table, const TableState& state);
 
   TableName table;
   Slot tk, version, start, end;
@@ -45,6 +48,7 @@ struct Layout {
   std::optional<Control> effective, deleted, sequence;
   Evolution evolution;
 
+  std::vector<Slot> technical_slots() const;
   /// The technical columns, then the fields.
   std::vector<Slot> slots() const;
   /// The key's fields, in the order of its attribute.
@@ -60,6 +64,8 @@ struct Layout {
   Micros storable(Micros time) const;
 };
 
+/// `slots`, and then one for each of the table's other columns that can be written.
+std::vector<Slot> with_other_columns(std::vector<Slot> slots, const StoredColumns& columns);
 Schema columns_after(const std::vector<Slot>& slots);
 
 }  // namespace dimsmith

@@ -12,15 +12,24 @@ using nlohmann::json;
 
 // nlohmann finds these by name, in the namespace of their types.
 void to_json(json& object, const Type& type) {
-  object = {{"name", type.sql()}, {"length", type.length}, {"binary", type.binary}};
+  object = {{"name", type.sql()},
+            {"length", type.length},
+            {"binary", type.binary},
+            {"has_zone", type.has_zone}};
 }
 
 void from_json(const json& object, Type& type) {
   type = Type::parse(object.at("name").get<std::string>());
   object.at("length").get_to(type.length);
   object.at("binary").get_to(type.binary);
+  object.at("has_zone").get_to(type.has_zone);
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checksum, rows, sum)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndoPoint::Part, was_deleted, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndoPoint, load, first_number, made_table, filled_flag,
+                                   tk_before, tk_after, event_before, parts, checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedColumn, name, selected, type, declared, since)
 
 namespace {
@@ -52,11 +61,13 @@ std::string state_to_text(const TableState& state) {
               {"key", state.key},
               {"columns", state.columns},
               {"current", state.current},
+              {"flag_is_unfilled", state.flag_is_unfilled},
               {"open_end", time_to_json(state.open_end)},
 
               {"events_since", state.events_since},
               {"last_tk", state.last_tk},
-              {"last_load_time", time_to_json(state.last_load_time)}}
+              {"last_load_time", time_to_json(state.last_load_time)},
+              {"undo", state.undo ? json(*state.undo) : json()}}
       .dump();
 }
 
@@ -69,11 +80,14 @@ TableState state_from_text(const std::string& text) {
           .key = object.at("key"),
           .columns = object.at("columns"),
           .current = object.at("current"),
+          .flag_is_unfilled = object.at("flag_is_unfilled"),
           .open_end = time_from_json(object.at("open_end")),
 
           .events_since = object.at("events_since"),
           .last_tk = object.at("last_tk"),
-          .last_load_time = time_from_json(object.at("last_load_time"))};
+          .last_load_time = time_from_json(object.at("last_load_time")),
+          .undo = object.at("undo").is_null() ? std::nullopt
+                                              : std::optional(object.at("undo").get<UndoPoint>())};
 }
 
 }  // namespace
@@ -85,6 +99,10 @@ LoadLog::LoadLog(Target& target, std::string table)
       exists_(target.describe(kLoads.name).has_value()) {}
 
 std::optional<LoadRecord> LoadLog::newest() { return read({.highest = "load_number"}); }
+
+std::optional<LoadRecord> LoadLog::numbered(int64_t number) {
+  return read({{{loads_schema()[1], Condition::Test::Equal, std::to_string(number)}}});
+}
 
 std::optional<LoadRecord> LoadLog::read(Filter filter) {
   if (!exists_) return std::nullopt;

@@ -21,17 +21,38 @@ struct RecordedColumn {
   static constexpr int64_t kUnfilled = -1;
 };
 
+/// What it takes to take a load back.
+struct UndoPoint {
+  /// Rows in the undo log, as they were before the load. The first column is the tk.
+  struct Part {
+    bool was_deleted = false;
+    Schema columns;
+  };
+
+  int64_t load = 0;          ///< Its record's number.
+  int64_t first_number = 0;  ///< The `since` of the columns that it filled.
+  bool made_table = false;
+  bool filled_flag = false;
+  int64_t tk_before = 0;  ///< It inserted the tks after this one, up to the next.
+  int64_t tk_after = 0;
+  int64_t event_before = 0;
+  std::vector<Part> parts;
+  Checksum checksum;  ///< Of the rows that it wrote.
+};
+
 /// What a dimension's table cannot say about itself.
 struct TableState {
   bool adopted = false;  ///< We did not make it.
   Strings key;
   std::vector<RecordedColumn> columns;
   std::string current;             ///< The flag column that is kept up to date.
+  bool flag_is_unfilled = false;   ///< After an undo.
   std::optional<Micros> open_end;  ///< What open versions end with, as the table reads; or NULL.
 
   int64_t events_since = 0;  ///< The first of the unbroken run of loads of events; 0 if none.
   int64_t last_tk = 0;       ///< The highest that was ever given out.
   std::optional<Micros> last_load_time;
+  std::optional<UndoPoint> undo;  ///< Of the load that `undo` would take back.
 };
 
 /// A row of `dimsmith_loads`. Each commit adds one, and the newest holds the table's whole state.
@@ -52,6 +73,7 @@ class LoadLog {
 
   /// Throws for a record from a later version of dimsmith.
   std::optional<LoadRecord> newest();
+  std::optional<LoadRecord> numbered(int64_t number);
   /// Makes `dimsmith_loads` if there is none.
   TableChange preparation() const;
   TableChange addition(const LoadRecord& record) const;

@@ -30,10 +30,11 @@ void check_read_back(Engine& engine, Target& target, const Layout& layout, const
   if (altered.empty()) return;
   const TextRow& row = altered.front();
   const StoredColumn& column = written.slots.at(std::stoul(row[0].value())).after;
-  const auto shown = [](const auto& value) { return value ? show_value(*value) : "NULL"; };
+
   fail(
       "column '{}' holds {}, which the table's {} cannot hold exactly: it reads back as {} (at {})",
-      column.name, shown(row[1]), column.declared, shown(row[2]), row[3].value_or(""));
+      column.name, show_value_or_null(row[1]), column.declared, show_value_or_null(row[2]),
+      row[3].value_or(""));
 }
 
 }  // namespace dimsmith

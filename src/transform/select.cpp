@@ -4,6 +4,8 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "base/log.h"
+#include "data/batch_builder.h"
 #include "engine/sql.h"
 #include "transform/query_tree.h"
 
@@ -35,7 +37,8 @@ std::string select_text(const Transform& transform) {
 }  // namespace
 
 bool may_use_column(const Transform& transform, const std::string& column) {
-  const std::string sql = select_text(transform);
+  std::string sql = select_text(transform);
+  for (const Check& check : transform.checks) sql += "\n" + check.select.render(sql::text);
   const bool may_be_escaped = column.find_first_of("`\"\\") != kNowhere;
   if (may_be_escaped || find_word(sql, column) != kNowhere || has_wildcard(sql)) return true;
   const std::string lower = to_lower(sql);
@@ -48,6 +51,7 @@ bool may_use_column(const Transform& transform, const std::string& column) {
 Select::Select(const Engine& engine, const Transform& transform,
                std::map<std::string, Schema> sources)
     : session_(engine.new_session()),
+      transform_(transform),
       sql_(select_text(transform)),
       origin_(transform.select.empty() ? transform.origin : transform.select.origin),
       sources_(std::move(sources)) {
@@ -114,7 +118,7 @@ bool Select::respell_columns() {
 }
 
 Table Select::run(const std::map<std::string, Input>& inputs) {
-  return with_context(origin_, [&] {
+  Table rows = with_context(origin_, [&] {
     for (const auto& [name, input] : inputs) {
       const Strings spellings = spell_each(input.schema, [&, source = name](const Column& column) {
         return find_named(sources_.at(source), column.name)->name;
@@ -125,6 +129,37 @@ Table Select::run(const std::map<std::string, Input>& inputs) {
     result.schema = schema_;
     return result;
   });
+  if (!transform_.checks.empty()) session_->define("result", "SELECT * FROM " + rows.from);
+  for (const Check& check : transform_.checks) run_check(check);
+  return rows;
+}
+
+Table Select::rehearse() {
+  Table rows = session_->stage(*stream_of(schema_, {}));
+  session_->define("result", "SELECT * FROM " + rows.from);
+  for (const Check& check : transform_.checks) {
+    with_context(check.origin, [&] { session_->describe(check.select.render(sql::text)); });
+  }
+  return rows;
+}
+
+void Select::run_check(const Check& check) {
+  constexpr int kRowsShown = 5;
+  const Table found = with_context(
+      check.origin, [&] { return session_->materialize(check.select.render(sql::text)); });
+  if (found.rows == 0) return;
+  std::string message = fmt::format("check '{}' ({}) found {}:", check.name, check.origin,
+                                    count_of(found.rows, "row"));
+  for (const TextRow& row :
+       session_->texts(fmt::format("SELECT * FROM {} LIMIT {}", found.from, kRowsShown))) {
+    Strings values;
+    for (size_t i = 0; i < row.size(); ++i) {
+      values.push_back(fmt::format("{} = {}", found.schema[i].name, show_value_or_null(row[i])));
+    }
+    message += "\n  " + join(values);
+  }
+  if (!check.only_warns) fail("{}", message);
+  log::warn("transform '{}': {}", transform_.name, message);
 }
 
 }  // namespace dimsmith

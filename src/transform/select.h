@@ -16,7 +16,7 @@ struct Input {
   Table storage;
 };
 
-/// Whether the transform's SELECT might use a column of that name. It judges by the text alone, so
+/// Whether the transform's SQL might use a column of that name. It judges by the text alone, so
 /// reading can start before the engine has, and a wrong "no" could only make the SELECT fail.
 bool may_use_column(const Transform& transform, const std::string& column);
 
@@ -29,13 +29,18 @@ class Select {
   /// `c.id` is named `id`, and a source column that passes through keeps its length and the like.
   const Schema& schema() const { return schema_; }
 
+  /// Runs it, and then the transform's checks. Throws for a check that fails.
   Table run(const std::map<std::string, Input>& inputs);
+  /// Gives no rows, and only checks the checks' SQL.
+  Table rehearse();
 
  private:
   void analyse();
   bool respell_columns();
+  void run_check(const Check& check);
 
   std::unique_ptr<Engine> session_;
+  const Transform& transform_;
   std::string sql_;
   std::string origin_;
   std::map<std::string, Schema> sources_;  ///< With the names that the SELECT uses.

@@ -136,7 +136,7 @@ Schema Sources::add(const Transform& transform, const Source& source) {
   if (!reader) reader = std::make_unique<ConnectionReader>(connection);
   return with_context(context_of(source), [&] {
     Reading& reading = *(readings_[&source] = reader->reading_of(source));
-    const Schema columns = own_columns(reading.columns, source);
+    Schema columns = own_columns(reading.columns, source);
     for (const Column& column : columns) {
       if (&column == columns.data() || may_use_column(transform, column.name)) {
         reading.needed.insert(column.name);

@@ -1,6 +1,7 @@
 #include "connectors/mysql/mysql_target.h"
 
 #include <algorithm>
+#include <future>
 #include <thread>
 
 #include "base/digest.h"
@@ -87,6 +88,7 @@ class MysqlTarget : public SqlTarget {
       database_.execute("COMMIT");
       // A record whose table does not exist is ignored, so this is the step that counts.
       if (new_table_.empty()) return;
+      if (indexing_.valid()) indexing_.get();
       database_.execute(
           fmt::format("RENAME TABLE {} TO {}", locate(new_table_), database_.name(new_table_)));
       new_table_.clear();
@@ -216,7 +218,9 @@ class MysqlTarget : public SqlTarget {
   void fill_aside(const TableChange& change) {
     new_table_ = change.table.name;
     database_.execute("DROP TABLE IF EXISTS " + locate(new_table_));
-    database_.execute(create_table(aside_name(new_table_), change.evolution).front());
+    Evolution unindexed = change.evolution;
+    unindexed.index.clear();
+    database_.execute(create_table(aside_name(new_table_), unindexed).front());
     const unsigned writers = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
     for (const Rows& rows : change.inserts) {
       share_among_threads(*rows(), writers, [&](RowStream& share, unsigned writer) {
@@ -227,11 +231,24 @@ class MysqlTarget : public SqlTarget {
         connection.execute("COMMIT");
       });
     }
+    if (!change.evolution.index.empty()) start_indexing(change.evolution);
+  }
+
+  /// Building the index and sealing the load each scan the table on one core, so they overlap. The
+  /// build ends only once the transaction that seals has.
+  void start_indexing(const Evolution& evolution) {
+    indexing_ = std::async(std::launch::async,
+                           [helper = std::make_unique<StrictDatabase>(database_.settings()),
+                            sql = fmt::format("ALTER TABLE {} ADD KEY ({})", locate(new_table_),
+                                              index_parts(evolution))] { helper->execute(sql); });
+    // It needs the table to itself for a moment; if the seal came first, they would take turns.
+    indexing_.wait_for(std::chrono::milliseconds(15));
   }
 
   void abandon() {
     try {
       database_.execute("ROLLBACK");
+      if (indexing_.valid()) indexing_.wait();
       if (!new_table_.empty()) database_.execute("DROP TABLE IF EXISTS " + locate(new_table_));
     } catch (const Error& error) {
       log::debug("the next load will clean up: {}", error.what());
@@ -240,6 +257,7 @@ class MysqlTarget : public SqlTarget {
 
   StrictDatabase database_;
   std::string new_table_;  ///< The one that is being filled aside.
+  std::future<void> indexing_;
 };
 
 }  // namespace

@@ -1,0 +1,30 @@
+#include "cli/progress.h"
+#include "cli/running.h"
+#include "pipeline/load.h"
+
+namespace dimsmith::cli {
+namespace {
+
+Exit plan(Invocation& invocation) {
+  const Selection selection = Selection::of(invocation);
+  const RunOptions options{RunOptions::Depth::Plan, load_time(invocation),
+                           invocation.has("allow-deletes")};
+  Workspace& workspace = invocation.workspace();
+  Progress progress(invocation.json());
+  run_transforms(workspace, selection.transforms, options,
+                 [&](const TransformReport& report) { progress.add(report); });
+  return progress.finish();
+}
+
+}  // namespace
+
+extern const Command kPlan{
+    .name = "plan",
+    .arguments = "[NAME...]",
+    .summary = "shows what run would do, and changes nothing",
+    .most_arguments = Command::kMany,
+    .options = {kAtOption, kAllowDeletesOption},
+    .run = plan,
+};
+
+}  // namespace dimsmith::cli

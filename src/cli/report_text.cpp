@@ -1,0 +1,111 @@
+#include "cli/report_text.h"
+
+#include <cmath>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "base/secrets.h"
+
+namespace dimsmith::cli {
+namespace {
+
+std::string_view name_of(PublishStatus status) {
+  switch (status) {
+    case PublishStatus::Unchanged: return "unchanged";
+    case PublishStatus::Written: return "written";
+    case PublishStatus::Reloaded: return "reloaded";
+    default: return "failed";
+  }
+}
+
+std::string to_text(const ChangedKey& example) {
+  const Strings values = spell_each(example.values, [&](const ChangedKey::Value& value) {
+    const std::string before = show_value_or_null(value.before);
+    const std::string after = show_value_or_null(value.after);
+    if (example.change == "inserted") return value.column + " " + after;
+    return value.column + " " + (example.change == "closed" ? before : before + " -> " + after);
+  });
+  return fmt::format("  {} {}{}{}\n", example.change, example.key, values.empty() ? "" : ": ",
+                     join(values));
+}
+
+Json to_json(const ChangedKey& example) {
+  const auto or_null = [](const std::optional<std::string>& text) {
+    return text ? Json(*text) : Json();
+  };
+  Json values = Json::object();
+  for (const auto& [column, before, after] : example.values) {
+    values[column] = {{"old", or_null(before)}, {"new", or_null(after)}};
+  }
+  return {{"change", example.change}, {"key", example.key}, {"values", values}};
+}
+
+}  // namespace
+
+std::string to_text(const Counts& counts) {
+  return fmt::format("{} read, {} inserted, {} versioned, {} overwritten, {} closed, {} unchanged",
+                     count_of(counts.read, "row"), counts.inserted, counts.versioned,
+                     counts.overwritten, counts.closed, counts.unchanged);
+}
+
+std::string to_text(const TransformReport& report) {
+  if (const std::optional<Repair>& repair = report.repair) {
+    return fmt::format(
+        "{}: {}: {} removed, {} {}\n", report.name,
+        repair->load_time ? "took back the load at " + format_time(*repair->load_time) : "erased",
+        count_of(repair->removed, "row"), repair->changed,
+        repair->load_time ? "restored" : "blanked");
+  }
+  std::string text =
+      fmt::format("{}: {} ({:.2f} s)\n", report.name, to_text(report.counts), report.seconds);
+  for (const std::string& statement : report.ddl)
+    text += "  " + replace_all(statement, "\n", "\n  ") + ";\n";
+  for (const ChangedKey& example : report.examples) text += to_text(example);
+  return text;
+}
+
+std::string to_text(const DictionaryReport& report) {
+  return fmt::format("dictionary {}: {}, {}\n", report.name, name_of(report.status),
+                     count_of(report.rows, "row"));
+}
+
+Json with_error(Json object, const std::string& error) {
+  if (!error.empty()) object["error"] = redact(error);
+  return object;
+}
+
+Json to_json(const Counts& counts) {
+  return {{"read", counts.read},           {"inserted", counts.inserted},
+          {"versioned", counts.versioned}, {"overwritten", counts.overwritten},
+          {"closed", counts.closed},       {"unchanged", counts.unchanged}};
+}
+
+Json to_json(const TransformReport& report) {
+  Json object = {{"name", report.name}, {"status", report.error.empty() ? "ok" : "failed"}};
+  if (const std::optional<Repair>& repair = report.repair) {
+    if (repair->load_time) object["load_time"] = format_time(*repair->load_time);
+    object.update({{"removed", repair->removed}, {"changed", repair->changed}});
+    return object;
+  }
+  object.update(to_json(report.counts));
+  object["seconds"] = std::round(report.seconds * 1000) / 1000;
+  if (!report.ddl.empty()) object["ddl"] = report.ddl;
+  for (const ChangedKey& example : report.examples) object["examples"].push_back(to_json(example));
+  return with_error(object, report.error);
+}
+
+Json to_json(const DictionaryReport& report) {
+  Json servers = Json::array();
+  for (const ServerReport& server : report.servers) {
+    servers.push_back(
+        with_error({{"name", server.name}, {"status", name_of(server.status)}}, server.error));
+  }
+  return with_error({{"name", report.name},
+                     {"status", name_of(report.status)},
+                     {"rows", report.rows},
+                     {"servers", servers}},
+                    report.error);
+}
+
+}  // namespace dimsmith::cli

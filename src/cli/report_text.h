@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "cli/console.h"
+#include "pipeline/report.h"
+
+/// How reports read, for people and under --json.
+namespace dimsmith::cli {
+
+/// Whole lines, for one that did not fail.
+std::string to_text(const TransformReport& report);
+std::string to_text(const DictionaryReport& report);
+/// "599 rows read, 1 inserted, ...".
+std::string to_text(const Counts& counts);
+
+Json to_json(const TransformReport& report);
+Json to_json(const DictionaryReport& report);
+Json to_json(const Counts& counts);
+/// Adds "error" unless that is empty.
+Json with_error(Json object, const std::string& error);
+
+}  // namespace dimsmith::cli

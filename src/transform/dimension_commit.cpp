@@ -1,0 +1,166 @@
+// The writing half of DimensionLoad.
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "data/native.h"
+#include "transform/dimension_load.h"
+#include "transform/read_back.h"
+#include "transform/undo.h"
+#include "transform/undo_log.h"
+
+namespace dimsmith {
+
+std::optional<Rows> DimensionLoad::missing_unknown_row() const {
+  if (!table_.rules().unknown_row) return std::nullopt;
+  // Pentaho gives it tk 1 where the database counts from there.
+  const StoredRows lowest =
+      read_slots(engine_, table_.target(), layout_.table, layout_.slots(),
+                 {{{layout_.tk.after.column(), Condition::Test::Below, "2"}}});
+  if (!engine_
+           .texts(
+               fmt::format("SELECT 1 FROM ({}) WHERE {}", lowest.select, is_unknown_row(layout_)))
+           .empty()) {
+    return std::nullopt;
+  }
+  return unknown_row(layout_, basis_).rows(engine_);
+}
+
+TableState DimensionLoad::state_after() const {
+  TableState state = table_.state();
+  state.key = spell_each(layout_.key, [](const Field& field) { return field.after.name; });
+  state.columns.clear();
+  for (const Field& field : layout_.fields) state.columns.push_back(field.recorded);
+  state.current = layout_.flag ? layout_.flag->after.name : "";
+  state.flag_is_unfilled = false;
+  state.open_end = basis_.open_end;
+  if (state.open_end) {
+    state.open_end =
+        native::zone_of(layout_.end.after.type, layout_.table.zone).to_local(*state.open_end);
+  }
+  if (!are_events() || state.events_since == 0) {
+    state.events_since = are_events() ? table_.next_record_number() : 0;
+  }
+  state.last_tk = changes_.last_tk;
+  state.last_load_time = std::max(state.last_load_time.value_or(options_.time), options_.time);
+  return state;
+}
+
+/// Should the load fail after its DDL, this record still tells the table's own columns from ours.
+void DimensionLoad::record_adoption(LoadRecord& record) {
+  LoadRecord adoption{record.number++, "adopt", transform_,    options_.time,
+                      now(),           {},      table_.state()};
+  adoption.state.open_end = record.state.open_end;
+  if (layout_.flag && layout_.flag->before) adoption.state.current = layout_.flag->before->name;
+  for (const Field& field : layout_.fields) {
+    if (!field.before) continue;
+    adoption.state.columns.push_back(field.recorded);
+    adoption.state.columns.back().name = field.before->name;
+    if (field.is_key) adoption.state.key.push_back(field.before->name);
+  }
+  table_.commit({}, adoption, [] {});
+}
+
+TableChange DimensionLoad::table_change(const std::optional<Rows>& unknown) const {
+  TableChange change{layout_.table, layout_.evolution};
+  if (changes_.deletes) change.deletes.push_back({.among = changes_.deletes->rows(engine_)});
+  for (const RowSet& update : changes_.updates) change.updates.push_back(update.rows(engine_));
+  if (unknown) change.inserts.push_back(*unknown);
+  if (changes_.inserts) {
+    std::vector<Slot> sent = changes_.inserts->slots;
+    std::erase_if(sent, [&](const Slot& slot) { return has(changes_.defaulted, slot.alias); });
+    change.inserts.push_back(changes_.inserts->only(sent).rows(engine_));
+  }
+  return change;
+}
+
+/// Keeps what the load overwrites, and all of each row that it deletes.
+TableChange DimensionLoad::undo_change(UndoPoint& point) {
+  std::vector<RowSet> parts;
+  for (const RowSet& update : changes_.updates) {
+    parts.push_back(
+        {update.slots, fmt::format("SELECT {} FROM ({}) WHERE tk IN (SELECT tk FROM ({}))",
+                                   join(aliases_of(update.slots)), stored_.select, update.select)});
+    point.parts.push_back({false, columns_after(update.slots)});
+  }
+  if (changes_.deletes) {
+    const std::vector<Slot> slots = with_other_columns(layout_.slots(), table_.columns());
+    deleted_ = read_slots(engine_, table_.target(), layout_.table, slots,
+                          {.among = changes_.deletes->rows(engine_)});
+    parts.push_back({slots, deleted_.select});
+    point.parts.push_back({true, columns_after(slots)});
+  }
+  return UndoLog(table_).addition(engine_, point.load, parts);
+}
+
+void DimensionLoad::check_written() const {
+  std::vector<RowSet> written = changes_.updates;
+  if (changes_.inserts) written.push_back(*changes_.inserts);
+  for (const RowSet& rows : written) {
+    const bool may_alter = std::any_of(rows.slots.begin(), rows.slots.end(),
+                                       [](const Slot& slot) { return slot.after.may_alter; });
+    if (may_alter || table_.state().adopted)
+      check_read_back(engine_, table_.target(), layout_, rows);
+  }
+}
+
+Checksum DimensionLoad::checksum_of_altered() const {
+  if (!changes_.altered) return {};
+  return open_checksum(table_.target(), layout_, {.among = changes_.altered->rows(engine_)});
+}
+
+void DimensionLoad::commit(const std::function<void()>& last_moment) {
+  Target& target = table_.target();
+  LoadRecord record{table_.next_record_number(),
+                    "load",
+                    transform_,
+                    options_.time,
+                    0,
+                    changes_.counts,
+                    state_after()};
+  if (table_.exists() && !table_.is_recorded() && !layout_.evolution.empty())
+    record_adoption(record);
+  UndoPoint& point =
+      record.state.undo.emplace(UndoPoint{.load = record.number,
+                                          .first_number = table_.next_record_number(),
+                                          .made_table = !table_.exists(),
+                                          .filled_flag = flag_is_new(),
+                                          .tk_before = basis_.last_tk,
+                                          .tk_after = changes_.last_tk,
+                                          .event_before = basis_.last_event_id});
+  const std::optional<Rows> unknown = missing_unknown_row();
+  ChangeSet change_set = {table_.log().preparation(), table_change(unknown), undo_change(point)};
+  if (events_) change_set.push_back(events_->addition(engine_, changes_.events));
+
+  // The next baseline's checksum follows from this one's and the rows that change.
+  std::optional<Checksum> untouched;
+  if (!table_.exists()) untouched.emplace();
+  if (baseline_ && layout_.evolution.empty())
+    untouched = baseline_->checksum - checksum_of_altered();
+  Baseline next{fingerprints_};
+
+  log::debug("writing table '{}'", layout_.table.name);
+  target.commit(change_set, [&] {
+    log::debug("sealing table '{}'", layout_.table.name);
+    check_written();
+    const Filter inserted = inserted_by(point, layout_);
+    const Checksum open_inserts =
+        changes_.inserts ? open_checksum(target, layout_, inserted) : Checksum();
+    point.checksum = open_inserts + checksum_beside_open_inserts(
+                                        engine_, target, layout_, changes_.altered,
+                                        are_events() ? std::optional(inserted) : std::nullopt);
+    if (!are_events()) {
+      next.checksum = untouched && !unknown ? *untouched + checksum_of_altered() + open_inserts
+                                            : open_checksum(target, layout_);
+    }
+    record.finished = now();
+    last_moment();
+    return ChangeSet{table_.log().addition(record)};
+  });
+  log::debug("committed table '{}'", layout_.table.name);
+  if (!are_events() && (any_touched_ || unknown || !baseline_->from_cache))
+    cache_.save(engine_, layout_, next);
+}
+
+}  // namespace dimsmith
