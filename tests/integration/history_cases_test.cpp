@@ -54,9 +54,17 @@ void write_step(const DimensionProject& project, const Json& setup, const Json& 
   project.write("rows.jsonl", lines);
 }
 
+void run_sql(const DimensionProject& project, const Json& step) {
+  for (const std::string& sql : step.value("sql", Strings())) {
+    const bool is_postgres = project.db.system() == System::Postgres;
+    project.db.execute({is_postgres ? replace_all(sql, "DATETIME", "TIMESTAMP") : sql});
+  }
+}
+
 void check_table(const DimensionProject& project, const Json& story) {
   Strings columns = story.at("expect_columns");
-  columns.insert(columns.end(), {"version", "time_start", "time_end"});
+  const Json& names = story.at("dimension");
+  columns.insert(columns.end(), {names.value("version", "version"), names.value("start", "time_start"), names.value("end", "time_end")});
   Strings actual =
       project.db.lines(fmt::format("SELECT {} FROM d", project.db.session().names(columns)));
   Strings expected = spell_each(story.at("expect"), [](const Json& row) {
@@ -76,12 +84,12 @@ void play(const Json& story, System system) {
   const DimensionProject project(system);
   INFO(story.at("name") << " on " << project.db.system_name() << ": " << story.at("why"));
   const bool is_refused = has(story.value("refused_by", Strings()), project.db.system_name());
-  project.db.execute(story.value("sql", Strings()));
+  run_sql(project, story);
   Json setup = story;
   for (const Json& load : story.at("loads")) {
     INFO(load.dump().substr(0, 300));
     setup.update(load);
-    project.db.execute(load.value("sql", Strings()));
+    run_sql(project, load);
     write_step(project, setup, load.at("rows"));
     Strings arguments = load.value("flags", Strings());
     arguments.insert(arguments.end(), {"load", "--json", "--at", load.at("at")});

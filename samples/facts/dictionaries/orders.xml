@@ -1,0 +1,1 @@
+<dictionary name="orders" from="orders" key="order_id"/>
