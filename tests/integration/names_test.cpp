@@ -80,6 +80,16 @@ TEST_CASE("any name works for a table or column", "[names]") {
   check_names(GENERATE(values(kTargetSystems)));
 }
 
+TEST_CASE("a column with a keyword in its name widens again and again", "[names]") {
+  const DimensionProject project(GENERATE(values(kTargetSystems)));
+  for (int scale = 1; scale <= 3; ++scale) {
+    project.set_select(
+        fmt::format("SELECT 1 AS id, toDecimal64(2, {}) AS `paid as \"check\"`", scale),
+        R"(key="id" table="unique `visitors`")");
+    CHECK(project.load(scale) == (scale == 1 ? "1 0 0 0 0" : "0 0 0 0 1"));
+  }
+}
+
 TEST_CASE("any name works on MySQL", "[mysql9]") { check_names(System::Mysql9); }
 
 }  // namespace dimsmith::test

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "connectors/registry.h"
+#include "data/batch_builder.h"
 #include "data/row_cursor.h"
 #include "support/dimension_project.h"
 #include "support/postgres_server.h"
@@ -212,6 +213,27 @@ TEST_CASE("an adopted PostgreSQL table keeps its ways", "[postgresql]") {
 
   project.db.execute({"ALTER TABLE d ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"});
   CHECK_THAT(project.refused_load(3), Contains("row-level security"));
+}
+
+TEST_CASE("PostgreSQL updates one row in a hundred by its primary key", "[postgresql]") {
+  const TestDatabase db(System::Postgres);
+  db.execute(
+      {"CREATE TABLE d AS SELECT n AS tk, 0 AS x, repeat('.', 100) AS filler FROM "
+       "generate_series(1, 50000) AS n",
+       "ALTER TABLE d ADD PRIMARY KEY (tk)", "ANALYZE d"});
+  const Type number = Type::integer(64);
+  const Rows changed = [&] {
+    return stream_of({{"tk", number}, {"x", number}},
+                     db.rows("SELECT tk, 1 FROM d WHERE tk % 100 = 0"));
+  };
+  const auto target = open_target(db.connection(), Access::Write);
+  target->commit({{.table = {"d"}, .updates = {changed}}}, [&] {
+    const RowStreamPtr scanned =
+        target->read({"pg_stat_xact_user_tables"}, {{"seq_tup_read", number}},
+                     {{{{"relname", Type::text()}, Condition::Test::Equal, "d"}}});
+    CHECK(read_as_text(*scanned) == std::vector<TextRow>{{"0"}});
+    return ChangeSet();
+  });
 }
 
 TEST_CASE("two first loads into one PostgreSQL database both succeed", "[postgresql]") {

@@ -1,5 +1,6 @@
 #include "connectors/postgresql/postgres_target.h"
 
+#include <algorithm>
 #include <thread>
 
 #include "base/digest.h"
@@ -35,10 +36,11 @@ class PostgresTarget : public SqlTarget {
  public:
   explicit PostgresTarget(const Connection& connection) : database_(connection) {
     // With row_security off, a policy that would hide rows is an error. A statement that waits for
-    // a lock holds up the table's readers, so it does not wait long.
+    // a lock holds up the table's readers, so it does not wait long. At the default page cost, the
+    // planner would scan a whole table to update one row in a hundred.
     database_.execute(
         "SELECT set_config('row_security', 'off', false), set_config('jit', 'off', false), "
-        "set_config('lock_timeout', '60s', false), "
+        "set_config('lock_timeout', '60s', false), set_config('random_page_cost', '1.1', false), "
         "set_config('default_transaction_isolation', 'read committed', false)");
   }
 
@@ -189,7 +191,10 @@ class PostgresTarget : public SqlTarget {
     };
     add("ALTER TABLE", "ADD PRIMARY KEY ", evolution.primary_key);
     add("CREATE INDEX ON", "", evolution.index);
-    add("ANALYZE", "", evolution.index);
+    Strings searched = evolution.primary_key;
+    std::ranges::copy_if(evolution.index, std::back_inserter(searched),
+                         [&](const auto& name) { return !has(evolution.primary_key, name); });
+    if (!evolution.index.empty()) add("ANALYZE", "", searched);
     return statements;
   }
 

@@ -162,9 +162,11 @@ class SqliteTarget : public SqlTarget {
 
   void require_copyable(const std::string& table, std::string created,
                         const std::vector<Details>& columns) const {
-    created = replace_all(created, database_.name(table), "");
-    for (const Details& column : columns) {
-      created = replace_all(created, database_.name(column.name), "");
+    Strings names = names_of(columns);
+    names.push_back(table);
+    for (const std::string& name : names) {
+      // SQLite puts what it has renamed in double quotes.
+      for (const char mark : {'`', '"'}) created = replace_all(created, enclose(name, mark), "");
     }
     for (const char* word : {"check", "unique", "references", "collate", "generated", "as",
                              "autoincrement", "without", "strict", "conflict"}) {
