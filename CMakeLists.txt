@@ -17,6 +17,7 @@ find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
@@ -24,6 +25,7 @@ find_package(spdlog REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(MYSQLCPPCONN_LIBRARY mysqlcppconn REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -38,11 +40,13 @@ target_link_libraries(dimsmith_core
     ${MICROHTTPD_LIBRARY}
     ${MYSQLCPPCONN_LIBRARY}
     ${XXHASH_LIBRARY}
+    ${ZSTD_LIBRARY}
     CURL::libcurl
     OpenSSL::Crypto
     OpenSSL::SSL
     PostgreSQL::PostgreSQL
     SQLite::SQLite3
+    ZLIB::ZLIB
     pugixml::pugixml
     spdlog::spdlog)
 

@@ -62,6 +62,22 @@ File::~File() {
   if (fd_ >= 0) ::close(fd_);
 }
 
+File File::temporary() { return {fs::temp_directory_path(), O_RDWR | O_TMPFILE}; }
+
+uint64_t File::size() const {
+  struct stat status {};
+  if (::fstat(fd_, &status) != 0) fail_on("read", path_);
+  return static_cast<uint64_t>(status.st_size);
+}
+
+std::string File::read_at(uint64_t offset, size_t count) const {
+  std::string bytes(count, '\0');
+  const ssize_t got = ::pread(fd_, bytes.data(), count, static_cast<off_t>(offset));
+  if (got < 0) fail_on("read", path_);
+  bytes.resize(static_cast<size_t>(got));
+  return bytes;
+}
+
 void File::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(fd_, bytes.data(), bytes.size());

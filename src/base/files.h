@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -28,6 +29,13 @@ class File {
   /// Hands the descriptor to the caller.
   int release() { return std::exchange(fd_, -1); }
 
+  /// An empty file without a name in the system's temporary folder. It goes with its last
+  /// descriptor, however the process ends.
+  static File temporary();
+
+  uint64_t size() const;
+  /// Up to `count` bytes; fewer only at the end of the file. Thread-safe.
+  std::string read_at(uint64_t offset, size_t count) const;
   void write(std::string_view bytes);
   void sync();
   void rename(const fs::path& path);

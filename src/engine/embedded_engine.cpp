@@ -249,6 +249,8 @@ class EmbeddedEngine : public Engine {
   }
 
   static fs::path plain_name_for(const fs::path& file) {
+    // Links stay until the process ends, so a long-lived caller passes File::plain_path().
+    if (file.parent_path() == runtime().scratch().plain_path().parent_path()) return file;
     fs::path link = runtime().new_file();
     std::error_code error;
     fs::create_symlink(fs::absolute(file), link, error);

@@ -6,30 +6,28 @@
 namespace dimsmith {
 namespace {
 
-http::Response ask(const std::string& base, const Definition& definition) {
+http::Response ask(const std::string& base, const fs::path& trusted, const Definition& definition) {
   return http::send({.method = "HEAD",
                      .url = fmt::format("{}/dictionaries/{}?format=Native&def={}", base,
                                         http::escape(definition.name), definition.id()),
                      .headers = {"Authorization: Bearer " + definition.source.token},
+                     .ca_file = trusted,
                      .connect_timeout_seconds = 3,
                      .timeout_seconds = 10});
 }
 
-std::string listening_url(const Serve& serve) {
-  const std::string host = serve.host == "0.0.0.0" ? "127.0.0.1"
-                           : serve.host == "::"    ? "::1"
-                                                   : serve.host;
-  return "http://" + http::authority(host, serve.port);
-}
-
 /// The stated URL is how ClickHouse reaches `serve`, and may mean nothing on this host.
 http::Response ask_either_address(const Serve& serve, const Definition& definition) {
-  Strings addresses = {serve.url};
-  if (listening_url(serve) != serve.url) addresses.push_back(listening_url(serve));
+  // Our own certificate may be a private one; a proxy in front of us has another.
+  std::vector<std::pair<std::string, fs::path>> ways = {{serve.url, serve.tls_cert}};
+  if (serve.url != serve.local_url()) {
+    if (!serve.tls_cert.empty()) ways.emplace_back(serve.url, fs::path());
+    ways.emplace_back(serve.local_url(), serve.tls_cert);
+  }
   std::string first_failure;
-  for (const std::string& address : addresses) {
+  for (const auto& [address, trusted] : ways) {
     try {
-      return ask(address, definition);
+      return ask(address, trusted, definition);
     } catch (const Error& error) {
       if (first_failure.empty()) first_failure = error.what();
     }

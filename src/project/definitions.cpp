@@ -8,7 +8,7 @@ Definitions::Definitions(const fs::path& folder) {
   embedded.name = "warehouse.db";
   embedded.scheme = "sqlite";
   embedded.database = folder / embedded.name;
-  serve.item.url = fmt::format("http://{}:{}", serve.item.host, serve.item.port);
+  serve.item.url = serve.item.local_url();
   serve.item.data_dir = folder / "published";
 }
 

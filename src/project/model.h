@@ -156,6 +156,12 @@ struct Serve {
   std::string url;    ///< How ClickHouse reaches us, without a closing slash. Never empty.
   std::string token;  ///< Empty for a generated one.
   fs::path data_dir;
+  fs::path tls_cert;  ///< Both are empty for plain HTTP.
+  fs::path tls_key;
+  int idle_seconds = 120;
+
+  /// How a client on this host reaches `host` and `port`.
+  std::string local_url() const;
 };
 
 struct Publish {

@@ -19,10 +19,6 @@ void store_listen(const std::string& address, Serve& serve) {
   if (url.port == 0) fail("'listen' must be HOST:PORT, such as 0.0.0.0:8470 or [::1]:8470");
   serve.host = url.host;
   serve.port = url.port;
-  if (url.host == "0.0.0.0") url.host = "127.0.0.1";
-  if (url.host == "::") url.host = "::1";
-  if (contains(url.host, ":")) url.host = "[" + url.host + "]";
-  serve.url = fmt::format("http://{}:{}", url.host, url.port);
 }
 
 void store_url(const std::string& text, Serve& serve) {
@@ -40,7 +36,15 @@ void read_serve(Element& element, Serve& serve) {
       custom("url", [&](const std::string& value) { store_url(value, serve); }),
       secret("token", serve.token),
       path("data-dir", serve.data_dir),
+      path("tls-cert", serve.tls_cert),
+      path("tls-key", serve.tls_key),
+      duration("idle-timeout", serve.idle_seconds),
   });
+  if (!element.has("url")) serve.url = serve.local_url();
+  if (element.has("tls-cert") != element.has("tls-key")) {
+    throw element.error(element.has("tls-key") ? "tls-key" : "tls-cert",
+                        "'tls-cert' and 'tls-key' go together");
+  }
   if (std::ranges::any_of(serve.token, [](unsigned char c) { return c <= ' ' || c > '~'; })) {
     throw element.error("token", "'token' must be printable ASCII without spaces");
   }
@@ -67,6 +71,12 @@ Publish read_publish(Element& element, const Definitions& definitions) {
 }
 
 }  // namespace
+
+std::string Serve::local_url() const {
+  const std::string local = host == "0.0.0.0" ? "127.0.0.1" : host == "::" ? "::1" : host;
+  return fmt::format("{}://{}:{}", tls_cert.empty() ? "http" : "https",
+                     contains(local, ":") ? "[" + local + "]" : local, port);
+}
 
 void read_settings(Element& root, Definitions& definitions) {
   const auto take_connection = [&](Element& element) {

@@ -1,24 +1,24 @@
 #include "server/http_server.h"
 
+#include <array>
 #include <cerrno>
 #include <thread>
 
-#include <fcntl.h>
 #include <microhttpd.h>
 #include <netdb.h>
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/log.h"
-#include "base/text.h"
-#include "base/time.h"
 #include "connectors/http/client.h"
+#include "server/http_exchange.h"
 
 namespace dimsmith {
 namespace {
 
 constexpr unsigned kMostConnections = 256;
-constexpr unsigned kIdleSeconds = 120;
+/// Further ones, which live just long enough to be told so.
+constexpr unsigned kMostRefusedConnections = 256;
+constexpr unsigned kRefusedIdleSeconds = 2;
 
 int listen_on(const std::string& host, int port) {
   const std::string address = http::authority(host, port);
@@ -39,88 +39,83 @@ int listen_on(const std::string& host, int port) {
   return listener;
 }
 
-std::string credential_of(MHD_Connection* connection) {
-  constexpr std::string_view kBearer = "bearer ";
-  const char* header = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization");
-  if (header == nullptr) return {};
-  if (to_lower(header).starts_with(kBearer)) return std::string(trim(header + kBearer.size()));
-  char* password = nullptr;
-  MHD_free(MHD_basic_auth_get_username_password(connection, &password));
-  const std::unique_ptr<char, decltype(&MHD_free)> owned(password, MHD_free);
-  return password != nullptr ? password : "";
-}
-
-HttpRequest read_request(MHD_Connection* connection, const char* method, const char* path) {
-  HttpRequest request{.method = method, .path = path, .credential = credential_of(connection)};
-  const auto add = [](void* into, MHD_ValueKind, const char* name, const char* value) {
-    static_cast<HttpRequest*>(into)->query[name] = value != nullptr ? value : "";
-    return MHD_YES;
-  };
-  MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add, &request);
-  return request;
-}
-
-MHD_Response* new_response(HttpReply& reply) {
-  if (!reply.file) {
-    return MHD_create_response_from_buffer(reply.text.size(), reply.text.data(),
-                                           MHD_RESPMEM_MUST_COPY);
-  }
-  // The library closes its descriptor, and reads at offsets of its own.
-  const int copy = fcntl(reply.file->fd(), F_DUPFD_CLOEXEC, 0);
-  if (copy < 0) return nullptr;
-  return MHD_create_response_from_fd64(static_cast<uint64_t>(lseek(copy, 0, SEEK_END)), copy);
-}
-
-MHD_Result send_reply(MHD_Connection* connection, HttpReply reply) {
-  MHD_Response* response = new_response(reply);
-  if (response == nullptr) return MHD_NO;
-  for (const auto& [name, value] : reply.headers) {
-    MHD_add_response_header(response, name.c_str(), value.c_str());
-  }
-  const MHD_Result queued = MHD_queue_response(connection, reply.status, response);
-  MHD_destroy_response(response);
-  return queued;
-}
-
 }  // namespace
 
 struct HttpServer::Callbacks {
-  /// Called once the headers are in, for each part of a body, and at the request's end.
-  static MHD_Result on_request(void* self, MHD_Connection* connection, const char* path,
-                               const char* method, const char* /*version*/, const char* /*body*/,
-                               size_t* body_size, void** begun) {
+  /// A connection within the limit gets a `mark`. One thread starts them all.
+  static void on_connection(void* self, MHD_Connection* connection, void** mark,
+                            MHD_ConnectionNotificationCode event) {
     auto& server = *static_cast<HttpServer*>(self);
-    if (std::exchange(*begun, self) == nullptr) {
-      ++server.unfinished_;
-      // An answer at this point closes the connection, which spares us a body that nobody reads.
-      if (has({"GET", "HEAD"}, method)) return MHD_YES;
-    }
-    if (*body_size != 0) return MHD_NO;
-    try {
-      return send_reply(connection, server.handler_(read_request(connection, method, path)));
-    } catch (const std::exception& failure) {
-      log::write(log::Level::Error, fmt::format("{}: {}", show_value(path), failure.what()));
-      return send_reply(connection, {500, "dimsmith serve failed; its log says why\n"});
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+      if (*mark != nullptr) --server.connections_;
+    } else if (server.connections_ < kMostConnections) {
+      ++server.connections_;
+      *mark = self;
+    } else {
+      MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, kRefusedIdleSeconds);
     }
   }
 
-  static void on_finished(void* self, MHD_Connection* /*connection*/, void** begun,
-                          MHD_RequestTerminationCode /*how*/) {
-    if (std::exchange(*begun, nullptr) != nullptr) --static_cast<HttpServer*>(self)->unfinished_;
+  /// Called once the headers are in, for each part of a body, and at the request's end.
+  static MHD_Result on_request(void* self, MHD_Connection* connection, const char* path,
+                               const char* method, const char* /*version*/, const char* body,
+                               size_t* body_size, void** state) {
+    auto& server = *static_cast<HttpServer*>(self);
+    auto* exchange = static_cast<HttpExchange*>(*state);
+    bool goes_on = false;
+    if (exchange == nullptr) {
+      ++server.unfinished_;
+      *state = exchange = new HttpExchange(server.service_, connection, method, path);
+      goes_on = exchange->take_headers(
+          MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context ==
+          nullptr);
+    } else if (*body_size != 0) {
+      goes_on = exchange->take_body({body, std::exchange(*body_size, 0)});
+    } else {
+      goes_on = exchange->answer();
+    }
+    return goes_on ? MHD_YES : MHD_NO;
+  }
+
+  static void on_finished(void* self, MHD_Connection* /*connection*/, void** state,
+                          MHD_RequestTerminationCode how) {
+    const std::unique_ptr<HttpExchange> exchange(
+        static_cast<HttpExchange*>(std::exchange(*state, nullptr)));
+    if (!exchange) return;
+    exchange->finish(how == MHD_REQUEST_TERMINATED_COMPLETED_OK);
+    --static_cast<HttpServer*>(self)->unfinished_;
   }
 };
 
-HttpServer::HttpServer(const std::string& host, int port, Handler handler)
-    : handler_(std::move(handler)) {
-  daemon_ =
-      MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
-                       0, nullptr, nullptr, &Callbacks::on_request, this,           //
-                       MHD_OPTION_LISTEN_SOCKET, listen_on(host, port),             //
-                       MHD_OPTION_NOTIFY_COMPLETED, &Callbacks::on_finished, this,  //
-                       MHD_OPTION_CONNECTION_LIMIT, kMostConnections,               //
-                       MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds,                 //
-                       MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, MHD_OPTION_END);
-  if (daemon_ == nullptr) fail("cannot start serving on {}", http::authority(host, port));
+HttpServer::HttpServer(const Serve& settings, HttpService& service) : service_(service) {
+  const bool tls = !settings.tls_cert.empty();
+  unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+  std::string versions = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
+  std::array<MHD_OptionItem, 4> tls_options{};
+  if (tls) {
+    flags |= MHD_USE_TLS;
+    certificate_ = read_file(settings.tls_cert);
+    key_ = read_file(settings.tls_key);
+    tls_options = {{{MHD_OPTION_HTTPS_MEM_CERT, 0, certificate_.data()},
+                    {MHD_OPTION_HTTPS_MEM_KEY, 0, key_.data()},
+                    {MHD_OPTION_HTTPS_PRIORITIES, 0, versions.data()},
+                    {MHD_OPTION_END, 0, nullptr}}};
+  }
+  daemon_ = MHD_start_daemon(
+      flags, 0, nullptr, nullptr, &Callbacks::on_request, this,                     //
+      MHD_OPTION_LISTEN_SOCKET, listen_on(settings.host, settings.port),            //
+      MHD_OPTION_NOTIFY_CONNECTION, &Callbacks::on_connection, this,                //
+      MHD_OPTION_NOTIFY_COMPLETED, &Callbacks::on_finished, this,                   //
+      MHD_OPTION_CONNECTION_LIMIT, kMostConnections + kMostRefusedConnections,      //
+      MHD_OPTION_CONNECTION_TIMEOUT, static_cast<unsigned>(settings.idle_seconds),  //
+      MHD_OPTION_ARRAY, tls_options.data(),                                         //
+      MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1, MHD_OPTION_END);
+  if (daemon_ != nullptr) return;
+  if (tls) {
+    fail("cannot start TLS: {} must be a PEM certificate, and {} its key without a passphrase",
+         settings.tls_cert.string(), settings.tls_key.string());
+  }
+  fail("cannot start serving on {}", http::authority(settings.host, settings.port));
 }
 
 HttpServer::~HttpServer() { MHD_stop_daemon(daemon_); }

@@ -1,74 +1,153 @@
 #include "server/routes.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "server/access_log.h"
+#include "server/compression.h"
+#include "server/key_index.h"
+#include "server/published.h"
 #include "snapshot/token.h"
 
 namespace dimsmith {
 namespace {
 
 constexpr std::string_view kDictionaries = "/dictionaries/";
+constexpr uint64_t kMostCachedBytes = uint64_t{4} << 30U;
+constexpr size_t kLookupsAtOnce = 4;
+constexpr uint64_t kMostLookupMemory = uint64_t{512} << 20U;
 
-HttpReply refusal(unsigned status, const std::string& reason, const std::string& header = {},
-                  const std::string& value = {}) {
-  HttpReply reply{status, reason + "\n"};
-  if (!header.empty()) reply.headers[header] = value;
-  return reply;
+/// Empty for any other page.
+std::string dictionary_of(const HttpRequest& request) {
+  return request.path.starts_with(kDictionaries) ? request.path.substr(kDictionaries.size()) : "";
+}
+
+HttpReply rows_reply(const Snapshot& snapshot, const ServedFormat& format) {
+  return {.headers = {{"Content-Type", format.content_type},
+                      {"Cache-Control", "private, no-cache"},
+                      {"Vary", "Accept-Encoding"},
+                      {"X-Content-Type-Options", "nosniff"},
+                      {"X-Dimsmith-Snapshot", snapshot.file}}};
+}
+
+/// `pack` gives the reply's file in an encoding, or null.
+template <typename Pack>
+void compress_if_asked(const HttpRequest& request, HttpReply& reply, Pack pack) {
+  const std::string encoding = accepted_encoding(request.header("accept-encoding"));
+  if (encoding.empty()) return;
+  if (SharedFile packed = pack(encoding)) {
+    reply.file = std::move(packed);
+    reply.headers["Content-Encoding"] = encoding;
+  }
+}
+
+bool has_already(const HttpRequest& request, const std::string& etag) {
+  return std::ranges::any_of(split(request.header("if-none-match"), ','), [&](const auto& listed) {
+    return has({"*", etag, "W/" + etag}, trim(listed));
+  });
 }
 
 }  // namespace
 
-Routes::Routes(Serve serve) : serve_(std::move(serve)), store_(serve_.data_dir) {
+Routes::Routes(Serve serve)
+    : serve_(std::move(serve)),
+      store_(serve_.data_dir),
+      snapshot_sessions_(1, 0),
+      lookup_sessions_(kLookupsAtOnce, kMostLookupMemory),
+      cache_(store_, kMostCachedBytes) {
   const Token made_now(serve_.token, serve_.data_dir);
 }
 
-HttpReply Routes::answer(const HttpRequest& request) {
-  if (request.method != "GET" && request.method != "HEAD") {
-    return refusal(405, "only GET and HEAD are served", "Allow", "GET, HEAD");
+void Routes::admit(const HttpRequest& request) {
+  Strings methods = {"GET", "HEAD"};
+  if (!dictionary_of(request).empty()) methods.emplace_back("POST");
+  if (!has(methods, request.method)) {
+    throw HttpRefusal{405, "this page takes " + join(methods), {{"Allow", join(methods)}}};
   }
-  if (request.path == "/healthz") return {200, "ok\n"};
-  const std::string dictionary =
-      request.path.starts_with(kDictionaries) ? request.path.substr(kDictionaries.size()) : "";
-  if (!may_read(request, dictionary)) {
-    return refusal(401, "the token is missing or wrong", "WWW-Authenticate",
-                   R"(Basic realm="dimsmith")");
+  if (request.path != kHealthPath && !may_read(request)) {
+    throw HttpRefusal{
+        401, "the token is missing or wrong", {{"WWW-Authenticate", R"(Basic realm="dimsmith")"}}};
   }
-  if (dictionary.empty()) return refusal(404, "there is no such page; try /dictionaries/NAME");
-  return rows_of(dictionary, request);
+  if (!has({"", "identity"}, request.header("content-encoding"))) {
+    throw HttpRefusal{415, "the body must not be compressed"};
+  }
 }
 
-bool Routes::may_read(const HttpRequest& request, const std::string& dictionary) const {
+bool Routes::may_read(const HttpRequest& request) const {
   const Token token(serve_.token, serve_.data_dir);
+  const std::string dictionary = dictionary_of(request);
   // URLs end up in logs, so one may hold only the token of its own dictionary.
   return token.matches(request.credential) ||
          token.matches_derived(request.credential, dictionary) ||
          token.matches_derived(request.parameter("token"), dictionary);
 }
 
-HttpReply Routes::rows_of(const std::string& dictionary, const HttpRequest& request) {
+HttpReply Routes::answer(const HttpRequest& request) {
+  if (request.path == kHealthPath) return {200, "ok\n"};
+  if (request.path == "/metrics") {
+    return {.text = metrics_.render(store_, published_names(serve_.data_dir)),
+            .headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
+  }
+  const std::string dictionary = dictionary_of(request);
+  if (dictionary.empty()) throw HttpRefusal{404, "there is no such page; try /dictionaries/NAME"};
   const std::string id = request.parameter("def");
-  std::optional<OpenSnapshot> open = store_.open(dictionary, id);
+  std::optional<OpenSnapshot> open = open_published(store_, dictionary, id);
   if (!open) {
-    return refusal(404, fmt::format("{}{} is not published", show_value(dictionary),
-                                    id.empty() ? "" : " with that definition"));
+    throw HttpRefusal{404, fmt::format("{}{} is not published", show_value(dictionary),
+                                       id.empty() ? "" : " with that definition")};
   }
-  HttpReply reply{.headers = {{"Content-Type", "application/octet-stream"},
-                              {"Cache-Control", "private, no-cache"},
-                              {"X-Dimsmith-Snapshot", open->snapshot.file}}};
-  const std::string format =
-      request.query.contains("format") ? request.parameter("format") : "TabSeparated";
-  if (format == "Native") {
-    reply.file = std::make_shared<const File>(std::move(open->file));
-    return reply;
+  const ServedFormat format = formats_.find(
+      request.query.contains("format") ? request.parameter("format") : "TabSeparated");
+  return request.method == "POST" ? rows_by_key(request, *open, format)
+                                  : all_rows(request, std::move(*open), format);
+}
+
+HttpReply Routes::all_rows(const HttpRequest& request, OpenSnapshot open,
+                           const ServedFormat& format) {
+  HttpReply reply = rows_reply(open.snapshot, format);
+  SnapshotCache::Key key{dictionary_of(request), open.snapshot.file, format.name};
+  if (format.is_native()) {
+    reply.file = std::make_shared<const File>(std::move(open.file));
+  } else {
+    reply.file = cache_.file(key, [&] {
+      return snapshot_sessions_.use([&](Engine& engine) {
+        return convert_rows(engine, rows_of(engine, open), open.snapshot.rows, format);
+      });
+    });
   }
-  const auto& formats = converter_.formats();
-  if (!formats.contains(format)) {
-    const Strings known = spell_each(formats, [](const auto& entry) { return entry.first; });
-    return refusal(
-        400, fmt::format("unknown format {}{}", show_value(format), did_you_mean(format, known)));
-  }
-  reply.headers["Content-Type"] = formats.at(format);
-  reply.file = converter_.convert(*open, format);
+  compress_if_asked(request, reply, [&](const std::string& encoding) {
+    key.form += "-" + encoding;
+    return cache_.file(key, [&] { return compress(*reply.file, encoding); });
+  });
+  // Weak: a format may hold timings or random marks, and may have to be made again.
+  const std::string etag = fmt::format("\"{}-{}\"", key.snapshot, key.form);
+  reply.headers["ETag"] = "W/" + etag;
+  if (has_already(request, etag)) reply.status = 304;
   return reply;
+}
+
+HttpReply Routes::rows_by_key(const HttpRequest& request, const OpenSnapshot& open,
+                              const ServedFormat& format) {
+  if (!format.takes_keys) {
+    throw HttpRefusal{415, fmt::format("keys cannot be sent in {}; use Native, RowBinary, "
+                                       "TabSeparated, CSV or JSONEachRow",
+                                       format.name)};
+  }
+  const auto index = cache_.index({dictionary_of(request), open.snapshot.file, "index"}, [&] {
+    return snapshot_sessions_.use(
+        [&](Engine& engine) { return std::make_shared<const KeyIndex>(engine, open); });
+  });
+  HttpReply reply = rows_reply(open.snapshot, format);
+  reply.file = lookup_sessions_.use(
+      [&](Engine& engine) { return index->look_up(engine, request.body.get(), format); });
+  compress_if_asked(request, reply,
+                    [&](const std::string& encoding) { return compress(*reply.file, encoding); });
+  return reply;
+}
+
+void Routes::finished(const HttpRequest& request, const HttpOutcome& outcome) {
+  metrics_.count(outcome);
+  log_access(request, outcome);
 }
 
 }  // namespace dimsmith

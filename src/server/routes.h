@@ -1,28 +1,38 @@
 #pragma once
 
 #include "project/model.h"
-#include "server/format_converter.h"
-#include "server/http_server.h"
-#include "snapshot/store.h"
+#include "server/formats.h"
+#include "server/http_service.h"
+#include "server/metrics.h"
+#include "server/snapshot_cache.h"
 
 namespace dimsmith {
 
 /// What `serve` answers. It reads the data folder anew for each request and knows no database, so
-/// it needs no restart after a publish. Thread-safe.
-class Routes {
+/// it needs no restart after a publish.
+class Routes : public HttpService {
  public:
   /// Make it before any other thread runs.
   explicit Routes(Serve serve);
 
-  HttpReply answer(const HttpRequest& request);
+  void admit(const HttpRequest& request) override;
+  HttpReply answer(const HttpRequest& request) override;
+  void finished(const HttpRequest& request, const HttpOutcome& outcome) override;
 
  private:
-  bool may_read(const HttpRequest& request, const std::string& dictionary) const;
-  HttpReply rows_of(const std::string& dictionary, const HttpRequest& request);
+  bool may_read(const HttpRequest& request) const;
+  HttpReply all_rows(const HttpRequest& request, OpenSnapshot open, const ServedFormat& format);
+  HttpReply rows_by_key(const HttpRequest& request, const OpenSnapshot& open,
+                        const ServedFormat& format);
 
   Serve serve_;
   SnapshotStore store_;
-  FormatConverter converter_;
+  /// Apart, so that no lookup waits behind the conversion of a whole snapshot.
+  SessionPool snapshot_sessions_;
+  SessionPool lookup_sessions_;
+  ServedFormats formats_{lookup_sessions_};
+  ServeMetrics metrics_;
+  SnapshotCache cache_;
 };
 
 }  // namespace dimsmith

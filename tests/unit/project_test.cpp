@@ -197,6 +197,7 @@ TEST_CASE("each mistake is named", "[project]") {
       {settings("<serve listen='8470'/>"), "HOST:PORT"},
       {settings("<serve listen='h:70000'/>"), "HOST:PORT"},
       {settings("<serve url='h:1'/>"), "must start with http"},
+      {settings("<serve tls-key='k.pem'/>"), "go together"},
       {settings("<serve token='a b'/>"), "printable ASCII"},
       {settings(ch + ch), "connection 'c' is already defined at dimsmith.xml:1"},
       {settings(ch + "<publish to='d'/>"), "no connection 'd'; did you mean 'c'?"},
