@@ -21,15 +21,18 @@ Exit config(Invocation& invocation) {
   const Project& project = invocation.project();
   const std::string& name = invocation.arguments.front();
   const bool ddl = invocation.has("ddl");
+  project.dictionary(name);  // An unknown name must not make a token.
   const Drafter drafter(invocation.workspace(), name,
-                        SnapshotStore(project.serve().data_dir).manifest(name));
-  const Publish* publish = first_publish(project, ddl);
-  const Definition definition =
-      (publish != nullptr
-           ? drafter.for_server(publish->to, *open_deployment(project, *publish, name))
-           : drafter.for_anyone())
-          .definition;
-  const std::string text = ddl ? render_ddl(definition, name) + ";\n" : render_xml(definition);
+                        SnapshotStore(project.serve().data_dir).manifest(name),
+                        dictionary_token(project, name));
+  std::string text;
+  if (const Publish* publish = first_publish(project, ddl)) {
+    const DeploymentPtr server = open_deployment(project, *publish, name);
+    text = render_config(
+        drafter.for_server(*publish, server->capabilities(), server->live()).definition, *publish);
+  } else {
+    text = render_config(drafter.for_anyone().definition, {.config_dir = ddl ? "" : "generated"});
+  }
   invocation.json() ? print_json({{"name", name}, {ddl ? "ddl" : "xml", text}}) : print(text);
   return Exit::Done;
 }

@@ -59,6 +59,11 @@ void Progress::add(const DictionaryReport& report) {
   std::erase(dictionaries_to_come_, report.name);
   if (!report.error.empty()) {
     print_error(fmt::format("dictionary '{}': {}", report.name, report.error), false);
+  } else if (report.status == PublishStatus::Leftover) {
+    log::warn("dictionary '{}' is still published, but no longer defined; --prune removes it",
+              report.name);
+  } else if (report.status == PublishStatus::Pruned) {
+    if (!json_) print(fmt::format("dictionary {}: pruned\n", report.name));
   } else if (!json_) {
     print(to_text(report));
   }

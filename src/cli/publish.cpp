@@ -4,7 +4,9 @@ namespace dimsmith::cli {
 namespace {
 
 Exit publish(Invocation& invocation) {
-  return load_and_publish(invocation, {.dictionaries = Selection::of(invocation).dictionaries});
+  Selection selection = Selection::of(invocation);
+  selection.transforms.clear();
+  return load_and_publish(invocation, selection);
 }
 
 }  // namespace
@@ -14,7 +16,7 @@ extern const Command kPublish{
     .arguments = "[NAME...]",
     .summary = "brings the dictionaries up to date with their tables",
     .most_arguments = Command::kMany,
-    .options = {kAllowDeletesOption, kAllowDropOption, kAdoptOption},
+    .options = {kAllowDeletesOption, kAllowDropOption, kAdoptOption, kPruneOption},
     .run = publish,
 };
 

@@ -15,6 +15,8 @@ std::string_view name_of(PublishStatus status) {
     case PublishStatus::Unchanged: return "unchanged";
     case PublishStatus::Written: return "written";
     case PublishStatus::Reloaded: return "reloaded";
+    case PublishStatus::Leftover: return "leftover";
+    case PublishStatus::Pruned: return "pruned";
     default: return "failed";
   }
 }

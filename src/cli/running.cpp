@@ -2,12 +2,32 @@
 
 #include "base/error.h"
 #include "pipeline/load.h"
+#include "pipeline/prune.h"
 #include "transform/dimension_table.h"
 
 namespace dimsmith::cli {
+namespace {
+
+void tend_leftovers(const Project& project, bool prune, Progress& progress) {
+  Strings names;
+  Attempted listing;
+  listing.attempt([&] { names = leftover_dictionaries(project); });
+  // A project without dictionaries need not have what <serve> asks for.
+  if (prune && !listing.error.empty()) fail_usage("{}", listing.error);
+  for (const std::string& name : names) {
+    DictionaryReport report{.name = name, .status = PublishStatus::Leftover};
+    if (prune) {
+      report.attempt([&] { prune_dictionary(project, name); });
+      report.status = report.error.empty() ? PublishStatus::Pruned : PublishStatus::Failed;
+    }
+    progress.add(report);
+  }
+}
+
+}  // namespace
 
 Selection Selection::of(const Project& project, const Strings& names) {
-  Selection all{project.transform_names(), project.dictionary_names()};
+  Selection all{project.transform_names(), project.dictionary_names(), names.empty()};
   if (names.empty()) return all;
   Strings known = all.transforms;
   known.insert(known.end(), all.dictionaries.begin(), all.dictionaries.end());
@@ -63,6 +83,8 @@ Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   run_transforms(workspace, selection.transforms, run,
                  [&](const TransformReport& report) { progress.add(report); });
   publish_all(workspace, selection.dictionaries, publish, progress);
+  const bool prune = invocation.has("prune");
+  if (selection.leftovers || prune) tend_leftovers(workspace.project, prune, progress);
   return progress.finish();
 }
 

@@ -12,12 +12,15 @@ constexpr Option kAllowDeletesOption{"allow-deletes", "",
                                      "lets this run close many keys, or empty a dictionary"};
 constexpr Option kAllowDropOption{"allow-drop", "", "lets this run remove a live attribute"};
 constexpr Option kAdoptOption{"adopt", "", "takes over a dictionary that another config defines"};
+constexpr Option kPruneOption{"prune", "",
+                              "removes published dictionaries that the project no longer defines"};
 
 /// What the command's arguments name, or everything if there are none. A transform brings its
 /// dictionaries, and a dictionary its transform.
 struct Selection {
   Strings transforms;
   Strings dictionaries;
+  bool leftovers = false;  ///< Also what is published and no longer defined.
 
   static Selection of(const Project& project, const Strings& names);
   static Selection of(Invocation& invocation) {

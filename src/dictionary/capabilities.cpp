@@ -20,7 +20,7 @@ struct Feature {
 /// Each is a long-term release that has the feature, not the first one. Erring late is safe.
 constexpr std::array kFeatures = {
     Feature{&Capabilities::polls_configs, {20, 3}}, Feature{&Capabilities::credentials, {20, 3}},
-    Feature{&Capabilities::modern_types, {22, 3}},  Feature{&Capabilities::sized_flat, {22, 3}},
+    Feature{&Capabilities::modern_types, {22, 3}},  Feature{&Capabilities::modern_layouts, {22, 3}},
     Feature{&Capabilities::ddl, {22, 3}},
 };
 

@@ -9,9 +9,11 @@ struct Capabilities {
   std::string version;
   bool credentials = true;    ///< Its HTTP source sends a user and a password.
   bool polls_configs = true;  ///< It finds a config file on a timer, and follows one that moves.
-  bool modern_types = true;  ///< Nullable, Decimal, Date32, DateTime64, Bool, arrays, IP addresses.
-  bool sized_flat = true;    ///< The flat layout takes max_array_size.
-  bool ddl = true;           ///< CREATE DICTIONARY with a comment, and EXCHANGE DICTIONARIES.
+  /// Nullable, Decimal, Date32, DateTime64, Bool, arrays and IP addresses; such ranges too.
+  bool modern_types = true;
+  /// hashed_array, complex_key_range_hashed, and max_array_size for flat.
+  bool modern_layouts = true;
+  bool ddl = true;  ///< CREATE DICTIONARY with a comment, and EXCHANGE DICTIONARIES.
 
   /// Throws an Error for a text that is no version, or one older than 18.16.
   static Capabilities of_version(const std::string& version);

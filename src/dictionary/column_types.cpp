@@ -58,13 +58,16 @@ Type type_of_values(const Column& column, const Profile& profile, const Capabili
   return type;
 }
 
-std::string converted(const Column& column, const Type& type) {
-  std::string value = sql::name(column.name);
-  if (type.kind != Kind::String || type.name == column.type.name) return value;
-  if (column.type.kind == Kind::Decimal) {
-    return fmt::format("toDecimalString({}, {})", value, column.type.scale);
-  }
-  return convert(value, column.type, type).value;
+std::string converted(const std::string& value, const Type& from, const Type& to) {
+  if (to.kind != Kind::String || to.name == from.name) return value;
+  if (from.kind == Kind::Decimal) return fmt::format("toDecimalString({}, {})", value, from.scale);
+  return convert(value, from, to).value;
+}
+
+/// An array is written as in ClickHouse's configs, not as JSON.
+Conversion parse_default(const std::string& text, const Type& type) {
+  if (type.kind == Kind::Nested) return {sql::cast(sql::text(text), type)};
+  return convert(sql::text(text), Type::text(), type);
 }
 
 }  // namespace
@@ -76,12 +79,42 @@ Type dictionary_type(const Column& column, const Profile& profile, const Capabil
       .with_nullable(column.type.nullable && server.modern_types);
 }
 
-std::string as_dictionary_type(const Column& column, const Type& type) {
-  const std::string value = converted(column, type);
-  if (type.nullable || !column.type.nullable) return sql::cast(value, type);
-  return sql::cast(fmt::format("ifNull({}, defaultValueOfTypeName({}))",
-                               sql::cast(value, type.with_nullable(true)), sql::text(type.name)),
-                   type);
+std::string as_dictionary_type(const std::string& value, const Type& from, const Type& to,
+                               const std::string& stated_default) {
+  if (to.nullable || !from.nullable) return sql::cast(converted(value, from, to), to);
+  return sql::cast(
+      fmt::format("ifNull({}, {})", sql::cast(converted(value, from, to), to.with_nullable(true)),
+                  stated_default.empty()
+                      ? fmt::format("defaultValueOfTypeName({})", sql::text(to.name))
+                      : default_as(stated_default, from, to)),
+      to);
+}
+
+void check_default(Engine& engine, const AttributeRule& rule, const Type& type) {
+  const Conversion parsed = parse_default(rule.default_value, type);
+  try {
+    const std::string lossy = parsed.lossy.empty() ? "0" : parsed.lossy;
+    if (engine.texts(fmt::format("SELECT toUInt8({}), {}", lossy, parsed.value)).at(0)[0] == "0") {
+      return;
+    }
+  } catch (const Error&) {
+    // The message below says it better.
+  }
+  fail_usage("{}: the default {} is not a value of {}", rule.origin, show_value(rule.default_value),
+             type.name);
+}
+
+std::string default_as(const std::string& text, const Type& stated, const Type& to) {
+  return sql::cast(converted(parse_default(text, stated).value, stated, to),
+                   to.with_nullable(false));
+}
+
+std::string select_as(const Strings& values, const Strings& names, const std::string& from) {
+  Strings numbered;
+  for (const std::string& value : values) {
+    numbered.push_back(fmt::format("{} AS dimsmith_{}", value, numbered.size()));
+  }
+  return sql::renamed(fmt::format("SELECT {} FROM {}", join(numbered), from), names);
 }
 
 }  // namespace dimsmith

@@ -65,6 +65,11 @@ ConfigFile ConfigFile::of(const std::string& dictionary, const fs::path& folder)
 
 bool ConfigFile::is_foreign() const { return original_ && !contains(*original_, kGeneratedMark); }
 
+bool ConfigFile::is_one_of(const std::string& dictionary, const Strings& ids) const {
+  return original_ && !is_foreign() && dictionary_names() == Strings{dictionary} &&
+         std::ranges::any_of(ids, [&](const std::string& id) { return contains(*original_, id); });
+}
+
 Strings ConfigFile::dictionary_names() const {
   const pugi::xml_document document = parse(original_.value_or(""));
   Strings names;
@@ -95,10 +100,12 @@ void ConfigFile::rewrite(const std::string& text) const {
   replace_file(path_, text, mode_, group_);
 }
 
-void ConfigFile::restore() const {
-  if (original_) return rewrite(*original_);
-  std::error_code ignored;
-  fs::remove(path_, ignored);
+void ConfigFile::restore() const { original_ ? rewrite(*original_) : remove(); }
+
+void ConfigFile::remove() const {
+  std::error_code error;
+  fs::remove(path_, error);
+  if (error) fail("cannot remove {}: {}", path_.string(), error.message());
 }
 
 void ConfigFile::back_up() const {

@@ -19,6 +19,8 @@ class ConfigFile {
   bool existed() const { return original_.has_value(); }
   /// Whether someone else wrote it.
   bool is_foreign() const;
+  /// Whether we wrote it, for nothing but that dictionary, from one of those definitions.
+  bool is_one_of(const std::string& dictionary, const Strings& ids) const;
   Strings dictionary_names() const;
   /// The original text without that dictionary.
   std::string without(const std::string& dictionary) const;
@@ -30,6 +32,7 @@ class ConfigFile {
   void rewrite(const std::string& text) const;
   /// Puts the original back, or removes the file if there was none.
   void restore() const;
+  void remove() const;
   /// Copies the original to a name that ClickHouse does not read.
   void back_up() const;
 

@@ -8,26 +8,46 @@ namespace dimsmith {
 namespace {
 
 LiveDictionary read_row(clickhouse::Record& row) {
+  const std::string& type = row["type"];
   LiveDictionary live{.origin = row["origin"],
                       .comment = row["comment"],
                       .source = row["source"],
                       .last_exception = row["last_exception"],
-                      .rows = parse_number<uint64_t>(row["element_count"]).value_or(0)};
-  if (!row["type"].empty()) live.complex_key = row["type"].starts_with("ComplexKey");
+                      .elements = parse_number<uint64_t>(row["element_count"]).value_or(0),
+                      .is_lazy = type.ends_with("Cache") || type.ends_with("Direct")};
+  if (!type.empty()) live.complex_key = contains(type, "ComplexKey") || type == "Trie";
   return live;
+}
+
+/// Others, such as polygon, may count something else.
+bool counts_rows(const DictionaryLayout& layout) {
+  return layout.name == "flat" || layout.name == "ip_trie" || contains(layout.name, "hashed");
+}
+
+/// Releases from 19.7 on, for years, counted a row once for each attribute.
+bool is_count_of(uint64_t elements, uint64_t rows, size_t attributes) {
+  return elements == rows || (attributes > 0 && elements == rows * attributes);
 }
 
 }  // namespace
 
-bool LiveDictionary::has(const Definition& definition) const {
-  return contains(source, "def=" + definition.id());
+bool LiveDictionary::has(const std::string& definition_id) const {
+  return contains(source, Definition::mark(definition_id));
 }
 
-std::string LiveDictionary::shortfall(const Definition& definition, uint64_t expected_rows) const {
+bool LiveDictionary::has_rows(uint64_t rows) const {
+  return is_count_of(elements, rows, attributes.size());
+}
+
+std::string LiveDictionary::shortfall(const Draft& draft) const {
+  const Definition& definition = draft.definition;
   if (!last_exception.empty()) return sql::error_reason(last_exception);
-  if (!has(definition)) return "ClickHouse still has another definition";
-  if (rows == expected_rows) return {};
-  return fmt::format("ClickHouse loaded {}, not {}", count_of(rows, "row"), expected_rows);
+  if (!has(definition.id())) return "ClickHouse still has another definition";
+  const bool complete = draft.count_is_exact
+                            ? is_count_of(elements, draft.rows, definition.attributes.size())
+                            : elements > 0 || draft.rows == 0;
+  if (complete || !counts_rows(definition.layout)) return {};
+  return fmt::format("ClickHouse loaded {}, not {}", count_of(elements, "row"), draft.rows);
 }
 
 DictionaryServer::DictionaryServer(const Connection& connection)
@@ -57,6 +77,12 @@ LiveDictionaries DictionaryServer::look_up(const std::string& dictionary) const 
   return found;
 }
 
+std::vector<LiveDictionary> DictionaryServer::list(const std::string& select) const {
+  std::vector<LiveDictionary> found;
+  for (clickhouse::Record& row : client_.records(select)) found.push_back(read_row(row));
+  return found;
+}
+
 void DictionaryServer::reload(const std::string& dictionary) const {
   execute("SYSTEM RELOAD DICTIONARY " + sql::name(dictionary));
 }
@@ -69,10 +95,17 @@ void DictionaryServer::try_to_reload(const std::string& dictionary) const {
   }
 }
 
-void DictionaryServer::verify(const std::optional<LiveDictionary>& live,
-                              const Definition& definition, uint64_t rows) const {
+void DictionaryServer::probe(const std::string& dictionary, const Draft& draft) const {
+  if (draft.sample_key.empty()) return;
+  const std::string found =
+      execute(fmt::format("SELECT dictHas({}, {})", sql::text(dictionary), draft.sample_key));
+  if (trim(found) == "1" || draft.rows == 0 || !draft.count_is_exact) return;
+  fail("connection '{}': ClickHouse does not find the key {}", name_, draft.sample_key);
+}
+
+void DictionaryServer::verify(const std::optional<LiveDictionary>& live, const Draft& draft) const {
   const std::string problem =
-      live ? live->shortfall(definition, rows) : "ClickHouse does not list the dictionary";
+      live ? live->shortfall(draft) : "ClickHouse does not list the dictionary";
   if (!problem.empty()) fail("connection '{}': {}", name_, problem);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "dictionary/capabilities.h"
 #include "dictionary/definition.h"
@@ -9,9 +8,9 @@
 
 namespace dimsmith {
 
-/// The layout for a project's `layout="wanted"`, or an Error that says what to set instead.
+/// The layout for what the project states, or an Error that says what to set instead.
 /// A complex key changes how dictGet is called, so `auto` keeps to `had_complex_key` if known.
-DictionaryLayout choose_layout(const std::string& wanted, const DictionaryRows& rows,
+DictionaryLayout choose_layout(const Dictionary& dictionary, const DictionaryRows& rows,
                                const Profile& profile, const Capabilities& server,
                                std::optional<bool> had_complex_key);
 

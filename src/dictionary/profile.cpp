@@ -1,24 +1,31 @@
 #include "dictionary/profile.h"
 
 #include "base/error.h"
+#include "dictionary/column_types.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
 namespace {
 
 /// Old servers print the first day of 1970 as zeros, and cannot convert all of 2106.
-std::string outside_narrow_range(const Column& column) {
-  const Micros unit = column.type.kind == Kind::Date ? kDay : kSecond;
-  return fmt::format("toInt64({}) NOT BETWEEN {} AND {}", sql::name(column.name),
-                     midnight(1970, 1, 2) / unit, midnight(2106, 1, 1) / unit - 1);
+std::string outside_narrow_range(const std::string& value, const Type& type) {
+  const Micros unit = type.kind == Kind::Date ? kDay : kSecond;
+  return fmt::format("toInt64({}) NOT BETWEEN {} AND {}", value, midnight(1970, 1, 2) / unit,
+                     midnight(2106, 1, 1) / unit - 1);
+}
+
+std::string has_wide_time(const Column& column, const DictionaryRows& rows) {
+  const auto traits = rows.traits.find(column.name);
+  const bool has_default = traits != rows.traits.end() && !traits->second.default_value.empty();
+  return sql::any_of(
+      {fmt::format("max({})", outside_narrow_range(sql::name(column.name), column.type)),
+       has_default ? outside_narrow_range(
+                         default_as(traits->second.default_value, column.type, column.type),
+                         column.type)
+                   : ""});
 }
 
 }  // namespace
-
-const Column* DictionaryRows::integer_key() const {
-  const Column* column = key.size() == 1 ? find_named(schema, key.front()) : nullptr;
-  return column != nullptr && column->type.kind == Kind::Integer ? column : nullptr;
-}
 
 Profile profile_rows(Engine& engine, const DictionaryRows& rows) {
   const std::string key = rows.integer_key() != nullptr ? sql::name(rows.key.front()) : "0";
@@ -30,7 +37,7 @@ Profile profile_rows(Engine& engine, const DictionaryRows& rows) {
   for (const Column& column : rows.schema) {
     if (column.type.kind != Kind::Date && column.type.kind != Kind::DateTime) continue;
     times.push_back(column.name);
-    measures.push_back(fmt::format("max({})", outside_narrow_range(column)));
+    measures.push_back(has_wide_time(column, rows));
   }
   const TextRow found =
       engine.texts(fmt::format("SELECT {} FROM {}", join(measures), sql::subquery(rows.select)))
@@ -46,18 +53,6 @@ Profile profile_rows(Engine& engine, const DictionaryRows& rows) {
     if (number(first_time + i) != 0) profile.wide_times.push_back(times[i]);
   }
   return profile;
-}
-
-void require_unique_keys(Engine& engine, const DictionaryRows& rows) {
-  const std::string has_null = sql::any_of(
-      spell_each(rows.key, [](const std::string& name) { return sql::name(name) + " IS NULL"; }));
-  const std::vector<TextRow> bad = engine.texts(
-      fmt::format("SELECT toString(tuple({0})) FROM {1} GROUP BY {0} HAVING count() > 1 OR {2} "
-                  "ORDER BY {0} LIMIT 5",
-                  sql::names(rows.key), sql::subquery(rows.select), has_null));
-  if (bad.empty()) return;
-  fail("the key ({}) is repeated or NULL: {}", join(rows.key),
-       join(spell_each(bad, [](const TextRow& row) { return row.at(0).value_or(""); })));
 }
 
 }  // namespace dimsmith

@@ -3,19 +3,9 @@
 #include <cstdint>
 #include <string>
 
-#include "engine/engine.h"
+#include "dictionary/rows.h"
 
 namespace dimsmith {
-
-/// The rows of a dictionary, in the engine.
-struct DictionaryRows {
-  std::string select;
-  Schema schema;
-  Strings key;  ///< Spelled as in `schema`.
-
-  /// The key's column if it is a single integer; otherwise null.
-  const Column* integer_key() const;
-};
 
 /// What one pass over the rows tells.
 struct Profile {
@@ -27,9 +17,5 @@ struct Profile {
 };
 
 Profile profile_rows(Engine& engine, const DictionaryRows& rows);
-
-/// Throws an Error that shows a few keys if any is NULL or repeated. ClickHouse would keep one of
-/// those rows without a word.
-void require_unique_keys(Engine& engine, const DictionaryRows& rows);
 
 }  // namespace dimsmith

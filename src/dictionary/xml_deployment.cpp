@@ -40,12 +40,12 @@ class XmlDeployment : public Deployment {
     return found_.ddl && !found_.xml ? "a CREATE DICTIONARY" : "";
   }
 
-  bool holds(const Definition& definition, uint64_t rows) const override {
-    return !rival_ && file_.held(render_xml(definition)) && found_.xml &&
-           found_.xml->shortfall(definition, rows).empty();
+  bool holds(const Draft& draft) const override {
+    return !rival_ && file_.held(render_xml(draft.definition)) && found_.xml &&
+           found_.xml->shortfall(draft).empty();
   }
 
-  void apply(const Definition& definition, uint64_t rows) override {
+  void apply(const Draft& draft) override {
     if (file_.is_foreign()) file_.back_up();
     if (rival_) rival_->back_up();
     // An old server refuses the name in a second file until it has seen it leave the first.
@@ -54,7 +54,7 @@ class XmlDeployment : public Deployment {
       leave_rival();
       server_.try_to_reload(name_);
     }
-    if (const std::string xml = render_xml(definition); !file_.held(xml)) {
+    if (const std::string xml = render_xml(draft.definition); !file_.held(xml)) {
       file_.write(xml);
       wrote_file_ = true;
     }
@@ -67,24 +67,34 @@ class XmlDeployment : public Deployment {
       if (contains(error.what(), "during the reload process")) fail_unseen();
       throw;
     }
-    server_.verify(server_.look_up(name_).xml, definition, rows);
+    server_.probe(name_, draft);
+    server_.verify(server_.look_up(name_).xml, draft);
   }
 
   void roll_back() override {
-    if (wrote_file_ && (rival_ || !file_.existed()) && !capabilities().polls_configs) {
-      // An old server forgets a dictionary only when its file is there and no longer defines it.
-      file_.write(fmt::format("<!-- {} --><clickhouse/>\n", kGeneratedMark));
-      server_.try_to_reload(name_);
-    }
+    if (wrote_file_ && (rival_ || !file_.existed())) make_server_forget();
     if (left_rival_) rival_->restore();
     if (wrote_file_) file_.restore();
     if (found_.xml) server_.try_to_reload(name_);
   }
 
+  void remove(const Strings& ids) override {
+    if (!file_.is_one_of(name_, ids)) return;
+    make_server_forget();
+    file_.remove();
+  }
+
  private:
+  /// An old server forgets a dictionary only when its file is there and no longer defines it.
+  void make_server_forget() const {
+    if (capabilities().polls_configs) return;
+    file_.write(fmt::format("<!-- {} --><clickhouse/>\n", kGeneratedMark));
+    server_.try_to_reload(name_);
+  }
+
   bool is_loaded_from_elsewhere() const {
     return !file_.existed() && found_.xml && !found_.xml->source.empty() &&
-           !contains(found_.xml->source, "&def=");
+           !found_.xml->has("");
   }
 
   void leave_rival() {

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/log.h"
-#include "base/secrets.h"
 #include "dictionary/config_file.h"
 #include "dictionary/render.h"
 #include "pipeline/drafter.h"
@@ -20,19 +19,6 @@ namespace {
 constexpr const char* kGenerated = "generated/";
 constexpr const char* kGeneratedBefore = "generated/, before";
 
-/// Runs `work`, and gives the message of its failure, or nothing.
-template <typename Work>
-std::string failure_of(Work work) {
-  try {
-    work();
-    return {};
-  } catch (const std::exception& failure) {
-    const auto* error = dynamic_cast<const Error*>(&failure);
-    if (error != nullptr && error->cause() == Error::Cause::Usage) throw;
-    return redact(failure.what());
-  }
-}
-
 /// Records that `user` now has no definition but that one.
 void move_user(Manifest& manifest, const std::string& user, const std::string& id) {
   for (auto& [other, edition] : manifest.editions) {
@@ -43,18 +29,18 @@ void move_user(Manifest& manifest, const std::string& user, const std::string& i
 }
 
 /// One <publish>, on its way through the steps. A step that fails ends its way.
-struct Server {
-  ServerReport report;
+struct Server : Attempted {
+  const Publish* publish = nullptr;
   DeploymentPtr deployment;
   Draft draft;
   std::string id;
   bool touched = false;
 
-  bool ok() const { return report.error.empty(); }
-
-  template <typename Step>
-  void attempt(Step step) {
-    if (ok()) report.error = failure_of(step);
+  bool ok() const { return error.empty(); }
+  const std::string& name() const { return publish->to; }
+  PublishStatus status() const {
+    if (!ok()) return PublishStatus::Failed;
+    return touched ? PublishStatus::Reloaded : PublishStatus::Unchanged;
   }
 };
 
@@ -67,7 +53,7 @@ class Publication {
         store_(SnapshotStore(workspace.project.serve().data_dir), name),
         before_(store_.active()),
         next_(before_),
-        drafter_(workspace, name, before_) {}
+        drafter_(workspace, name, before_, dictionary_token(workspace.project, name)) {}
 
   void run(DictionaryReport& report) {
     report.rows = drafter_.rows();
@@ -81,9 +67,10 @@ class Publication {
     Strings errors;
     report.status = PublishStatus::Unchanged;
     for (const Server& server : servers_) {
-      report.servers.push_back(server.report);
-      report.status = std::max(report.status, server.report.status);
-      if (!server.ok() && !has(errors, server.report.error)) errors.push_back(server.report.error);
+      report.servers.push_back({server.name(), server.status(), server.error});
+      report.status = std::max(report.status, server.status());
+      report.bad_usage |= server.bad_usage;
+      if (!server.ok() && !has(errors, server.error)) errors.push_back(server.error);
     }
     report.error = join(errors, "; ");
   }
@@ -96,26 +83,25 @@ class Publication {
 
   Draft draft_current(const std::optional<LiveDictionary>& live) const {
     Draft draft = drafter_.for_anyone(live);
-    if (const Edition* current = before_.find()) {
-      refuse_losses(Definition::from_json(current->definition).attributes, current->snapshot.rows,
-                    draft.definition, drafter_.rows(), options_, "");
-    }
+    refuse_losses(before_, draft, options_);
     return draft;
   }
 
   /// Puts the draft's rows into the store and its edition into the next manifest.
   std::string stage(const Draft& draft) {
     Snapshot snapshot =
-        store_.put(draft.content, draft.definition.columns(), [&](const fs::path& file) {
+        store_.put(draft.content, draft.columns, [&](const fs::path& file) {
           return workspace_.engine->write_file(draft.select, "Native", file);
         });
     snapshot.key_columns = draft.definition.key.size();
+    snapshot.ranged = !draft.definition.range.empty();
     std::string id = draft.definition.id();
     Edition& edition = next_.editions[id];
     // From the switch on, a server's timer may fetch the new rows: what it holds is unknown.
     if (edition.snapshot.content != snapshot.content) edition.confirmed_by.clear();
     edition.definition = draft.definition.to_json();
     edition.snapshot = snapshot;
+    edition.rows_digest = drafter_.rows_digest();
     return id;
   }
 
@@ -152,7 +138,7 @@ class Publication {
   void prepare_servers() {
     std::optional<LiveDictionary> any_live;
     for (const Publish& publish : workspace_.project.publishes()) {
-      Server& server = servers_.emplace_back(Server{.report = {.name = publish.to}});
+      Server& server = servers_.emplace_back(Server{.publish = &publish});
       server.attempt([&] {
         server.deployment = open_deployment(workspace_.project, publish, name_);
         if (!any_live) any_live = server.deployment->live();
@@ -164,15 +150,12 @@ class Publication {
   }
 
   void prepare(Server& server) {
-    const std::string where = fmt::format(" on '{}'", server.report.name);
-    refuse_takeover(server.deployment->foreign_config(), options_, where);
-    server.draft = drafter_.for_server(server.report.name, *server.deployment);
-    if (const std::optional<LiveDictionary>& live = server.deployment->live()) {
-      refuse_losses(live->attributes, live->rows, server.draft.definition, drafter_.rows(),
-                    options_, where);
-    }
+    const Deployment& deployment = *server.deployment;
+    server.draft =
+        drafter_.for_server(*server.publish, deployment.capabilities(), deployment.live());
+    refuse_harm(deployment, server.name(), server.draft, options_);
     server.id = stage(server.draft);
-    next_.editions.at(server.id).used_by.insert(server.report.name);
+    next_.editions.at(server.id).used_by.insert(server.name());
   }
 
   /// The manifest names the old and the new definitions before any config changes, and a server is
@@ -182,25 +165,28 @@ class Publication {
     store_.activate(next_);
     for (Server& server : servers_) server.attempt([&] { update(server); });
     take_back_unwanted_rows();
-    const std::string unrecorded = failure_of([&] { activate_without_unused(); });
+    Attempted recording;
+    recording.attempt([&] { activate_without_unused(); });
     for (Server& server : servers_) {
       if (server.ok() || !server.touched) continue;
-      const std::string failure = failure_of([&] { server.deployment->roll_back(); });
-      if (!failure.empty()) log::warn("while rolling back '{}': {}", name_, failure);
+      Attempted undoing;
+      undoing.attempt([&] { server.deployment->roll_back(); });
+      if (!undoing.error.empty()) log::warn("while rolling back '{}': {}", name_, undoing.error);
     }
-    if (!unrecorded.empty()) fail("{}", unrecorded);
+    if (!recording.error.empty()) fail("{}", recording.error);
   }
 
   void update(Server& server) {
     const Definition& definition = server.draft.definition;
     Edition& edition = next_.editions.at(server.id);
-    require_served(workspace_.project.serve(), definition, edition.snapshot);
-    server.touched = edition.confirmed_by.erase(server.report.name) == 0 ||
-                     !server.deployment->holds(definition, drafter_.rows());
-    if (server.touched) server.deployment->apply(definition, drafter_.rows());
-    edition.confirmed_by.insert(server.report.name);
-    move_user(next_, server.report.name, server.id);
-    server.report.status = server.touched ? PublishStatus::Reloaded : PublishStatus::Unchanged;
+    if (!definition.direct) {
+      require_served(workspace_.project.serve(), definition, edition.snapshot);
+    }
+    server.touched =
+        edition.confirmed_by.erase(server.name()) == 0 || !server.deployment->holds(server.draft);
+    if (server.touched) server.deployment->apply(server.draft);
+    edition.confirmed_by.insert(server.name());
+    move_user(next_, server.name(), server.id);
   }
 
   /// A definition that only failed servers have gets its previous snapshot back, so that neither
@@ -213,7 +199,9 @@ class Publication {
       const bool tried = any_server([&](const Server& server) { return server.id == id; });
       const bool taken =
           any_server([&](const Server& server) { return server.id == id && server.ok(); });
-      if (all_failed || (tried && !taken)) next_.editions.at(id).snapshot = entry.second.snapshot;
+      if (!all_failed && (!tried || taken)) continue;
+      next_.editions.at(id).snapshot = entry.second.snapshot;
+      next_.editions.at(id).rows_digest = entry.second.rows_digest;
     }
   }
 
@@ -233,9 +221,7 @@ DictionaryReport publish_dictionary(Workspace& workspace, const std::string& nam
                                     const PublishOptions& options) {
   workspace.project.dictionary(name);  // An unknown name must not get a folder in the store.
   DictionaryReport report{.name = name};
-  const std::string failure =
-      failure_of([&] { Publication(workspace, name, options).run(report); });
-  if (!failure.empty()) report.error = failure;
+  report.attempt([&] { Publication(workspace, name, options).run(report); });
   return report;
 }
 

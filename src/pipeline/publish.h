@@ -16,8 +16,7 @@ struct PublishOptions {
 
 /// Writes a snapshot of the dictionary's rows and brings each server up to date with it. A server
 /// that does not take it keeps its previous config and data; the others stay published.
-/// Never throws for a failure of this dictionary: it is in the report. An Error of cause Usage may
-/// propagate.
+/// Never throws for a failure of this dictionary: it is in the report.
 DictionaryReport publish_dictionary(Workspace& workspace, const std::string& name,
                                     const PublishOptions& options);
 

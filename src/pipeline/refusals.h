@@ -2,18 +2,22 @@
 
 #include <string>
 
-#include "dictionary/definition.h"
+#include "dictionary/deployment.h"
 #include "pipeline/publish.h"
+#include "snapshot/manifest.h"
 
-/// The changes that a publish refuses unless the user allows them. Both throw an Error.
+/// The changes that a publish refuses unless the user allows them. Each throws an Error.
 namespace dimsmith {
 
-/// `where` is "" or " on 'server'".
-void refuse_losses(const Schema& live_attributes, uint64_t live_rows, const Definition& definition,
-                   uint64_t rows, const PublishOptions& options, const std::string& where);
+/// Emptying what is published, or dropping one of its attributes.
+void refuse_losses(const Manifest& published, const Draft& draft, const PublishOptions& options);
 
-/// `foreign_config` is empty if there is none.
+/// `foreign_config` is empty if there is none. `where` is "" or " on 'server'".
 void refuse_takeover(const std::string& foreign_config, const PublishOptions& options,
                      const std::string& where);
+
+/// All three, against what that server has.
+void refuse_harm(const Deployment& deployment, const std::string& server, const Draft& draft,
+                 const PublishOptions& options);
 
 }  // namespace dimsmith

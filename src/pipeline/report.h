@@ -30,7 +30,7 @@ struct TransformReport : Attempted {
   std::optional<Repair> repair;  ///< Of undo and erase, in place of the counts.
 };
 
-enum class PublishStatus { Unchanged, Written, Reloaded, Failed };
+enum class PublishStatus { Unchanged, Written, Reloaded, Failed, Leftover, Pruned };
 
 struct ServerReport {
   std::string name;

@@ -73,6 +73,7 @@ struct Definitions {
   Defined<std::vector<Publish>> publishes;
   Catalog<Transform> transforms{"transform"};
   Catalog<Dictionary> dictionaries{"dictionary"};
+  Catalog<Transform> mirrors{"transform"};  ///< Of the dictionaries that read a source themselves.
 };
 
 /// Each adds what a file's root element defines. They refer to what earlier ones added.
@@ -83,6 +84,9 @@ void read_dictionary(Element& root, Definitions& definitions);
 Connection read_connection(Element& element);
 Dimension read_dimension(Element& element, const std::string& transform,
                          const Definitions& definitions);
+
+/// Gives a file source without a format that of its extension.
+void settle_format(Source& source, const Element& element);
 
 /// Gives an unnamed transform or dictionary its file's stem, and checks that the name is safe in
 /// a file name and in a URL.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -140,11 +141,44 @@ struct Transform {
   std::string origin;
 };
 
+/// An <attribute> of a dictionary. Each text is empty unless it is stated.
+struct AttributeRule {
+  std::string name;
+  std::string type;
+  std::string default_value;
+  SqlText expression;
+  bool hierarchical = false;
+  bool injective = false;
+  std::string origin;
+};
+
+/// A database's address as ClickHouse reaches it.
+struct Replica {
+  std::string host;
+  int port = 0;      ///< 0 for the connection's.
+  int priority = 1;  ///< The lowest is tried first.
+};
+
 struct Dictionary {
+  enum class Versions { Current, Latest, History, All };
+  enum class Feed { Http, Direct };
+
   std::string name;
   std::string from;  ///< A transform's name.
-  Strings key;       ///< Empty if that transform is a dimension.
+  /// Then `from` is a transform of that one source, which Project::transform_names() leaves out.
+  bool has_own_source = false;
+  Strings key;  ///< Empty if that transform is a dimension.
+  Versions rows = Versions::Current;
+  SqlText where;  ///< That on a table of its own is the source's instead.
+  Strings exclude;
+  Strings range;  ///< Empty, or two columns.
+  bool range_end_inclusive = false;
+  std::vector<AttributeRule> attributes;
+
   std::string layout = "auto";
+  std::map<std::string, std::string> options;
+  Feed feed = Feed::Http;
+  std::vector<Replica> replicas;
   uint64_t lifetime_min = 3600;
   uint64_t lifetime_max = 86400;
   std::string origin;
@@ -167,6 +201,7 @@ struct Serve {
 struct Publish {
   std::string to;       ///< A connection's name.
   fs::path config_dir;  ///< Empty for DDL.
+  std::string cluster;  ///< For ON CLUSTER; empty for one server.
   std::string origin;
 };
 

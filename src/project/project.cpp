@@ -83,6 +83,7 @@ const Connection& Project::connection(const std::string& name) const {
 }
 
 const Transform& Project::transform(const std::string& name) const {
+  if (has(contents_->mirrors.names(), name)) return contents_->mirrors.at(name).get();
   return contents_->transforms.at(name, Error::Cause::Usage).get();
 }
 

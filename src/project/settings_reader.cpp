@@ -66,7 +66,9 @@ Publish read_publish(Element& element, const Definitions& definitions) {
   element.read({
       required(custom("to", store_server)),
       path("config-dir", publish.config_dir),
+      text("cluster", publish.cluster),
   });
+  if (element.has("config-dir")) element.forbid({"cluster"}, "is for DDL, without 'config-dir'");
   return publish;
 }
 

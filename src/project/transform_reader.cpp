@@ -117,15 +117,7 @@ Source read_source(Element& element, const Definitions& definitions) {
       {{"column", Child::Count::Many,
         [&](Element& child) { read_declared_column(child, source); }}});
   check_kind(element, source);
-  if (!source.file.empty() && !element.has("format")) {
-    source.format = to_lower(source.file.extension().string()).erase(0, 1);
-    if (source.format == "ndjson") source.format = "jsonl";
-    if (!has(kFormats, source.format)) {
-      throw element.error("file", fmt::format("the file's name does not tell its format; set "
-                                              "'format' to one of {}",
-                                              join(kFormats)));
-    }
-  }
+  settle_format(source, element);
   check_text_options(element, source.format);
   return source;
 }
@@ -153,6 +145,16 @@ SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
 }
 
 }  // namespace
+
+void settle_format(Source& source, const Element& element) {
+  if (source.file.empty() || element.has("format")) return;
+  source.format = to_lower(source.file.extension().string()).erase(0, 1);
+  if (source.format == "ndjson") source.format = "jsonl";
+  if (has(kFormats, source.format)) return;
+  throw element.error(
+      "file", fmt::format("the file's name does not tell its format; set 'format' to one of {}",
+                          join(kFormats)));
+}
 
 void read_transform(Element& root, Definitions& definitions) {
   Transform transform;

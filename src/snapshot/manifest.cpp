@@ -20,8 +20,10 @@ json write_edition(const Edition& edition) {
           {"columns", schema_to_json(snapshot.schema)},
           {"rows", snapshot.rows},
           {"bytes", snapshot.bytes},
+          {"time", snapshot.time},
           {"key_columns", snapshot.key_columns},
           {"ranged", snapshot.ranged},
+          {"rows_digest", edition.rows_digest},
           {"used_by", edition.used_by},
           {"confirmed_by", edition.confirmed_by}};
 }
@@ -33,8 +35,10 @@ Edition read_edition(const json& stored) {
                        .schema = schema_from_json(stored.at("columns")),
                        .rows = stored.at("rows"),
                        .bytes = stored.at("bytes"),
+                       .time = stored.at("time"),
                        .key_columns = stored.at("key_columns"),
                        .ranged = stored.at("ranged")},
+          .rows_digest = stored.at("rows_digest"),
           .used_by = stored.at("used_by"),
           .confirmed_by = stored.at("confirmed_by")};
 }
@@ -44,6 +48,15 @@ Edition read_edition(const json& stored) {
 const Edition* Manifest::find(const std::string& id) const {
   const auto found = editions.find(id.empty() ? current : id);
   return found == editions.end() ? nullptr : &found->second;
+}
+
+std::string Manifest::id_used_by(const std::string& server) const {
+  std::string found;
+  for (const auto& [id, edition] : editions) {
+    if (edition.confirmed_by.contains(server)) return id;
+    if (edition.used_by.contains(server)) found = id;
+  }
+  return found;
 }
 
 std::string Manifest::to_json() const {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "base/time.h"
 #include "data/schema.h"
 
 namespace dimsmith {
@@ -16,6 +17,7 @@ struct Snapshot {
   Schema schema;
   uint64_t rows = 0;
   uint64_t bytes = 0;
+  Micros time = 0;  ///< When it was written.
   size_t key_columns = 1;  ///< The first of `schema`.
   /// Whether a range's first and last point follow the key, which then has a row for each range.
   bool ranged = false;
@@ -27,6 +29,7 @@ struct Snapshot {
 struct Edition {
   std::string definition;  ///< JSON, which only src/dictionary reads.
   Snapshot snapshot;
+  std::string rows_digest;  ///< Equal for editions made of the same rows, in whatever types.
   std::set<std::string> used_by;       ///< Servers that may have this definition.
   std::set<std::string> confirmed_by;  ///< Those that were seen to load this very snapshot.
 
@@ -40,6 +43,8 @@ struct Manifest {
 
   /// Null if there is none. An empty `id` stands for `current`.
   const Edition* find(const std::string& id = {}) const;
+  /// Of a definition that the server has, a confirmed one if there is one; empty if it has none.
+  std::string id_used_by(const std::string& server) const;
 
   std::string to_json() const;
   static Manifest from_json(const std::string& text);

@@ -1,5 +1,7 @@
 #include "snapshot/store.h"
 
+#include <algorithm>
+
 #include <fcntl.h>
 
 #include "base/digest.h"
@@ -48,6 +50,16 @@ fs::path SnapshotStore::folder_of(const std::string& name) const {
   return data_dir_ / "dictionaries" / (plain ? name : "." + sha256_hex(name));
 }
 
+Strings SnapshotStore::names() const {
+  Strings found;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(data_dir_ / "dictionaries", ignored)) {
+    if (fs::exists(entry.path() / kManifest, ignored)) found.push_back(entry.path().filename());
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
 Manifest SnapshotStore::manifest(const std::string& name) const {
   return read_manifest(folder_of(name));
 }
@@ -89,7 +101,7 @@ Snapshot SnapshotWriter::put(const std::string& content, const Schema& schema,
   for (const Snapshot& snapshot : known_) {
     if (snapshot.content == content && is_intact(folder_, snapshot)) return snapshot;
   }
-  Snapshot snapshot{.file = random_hex(8) + ".native", .content = content, .schema = schema};
+  Snapshot snapshot{.file = random_hex(8) + ".native", .content = content, .schema = schema, .time = now()};
   AtomicFile file(folder_ / snapshot.file, kFileMode);
   snapshot.rows = write_rows(file.aside().path());
   snapshot.bytes = fs::file_size(file.aside().path());
@@ -103,6 +115,13 @@ void SnapshotWriter::activate(const Manifest& manifest) {
   write_atomically(folder_ / kManifest, manifest.to_json(), kFileMode);
   active_ = manifest;
   active_is_certain_ = true;
+}
+
+void SnapshotWriter::remove() {
+  std::error_code error;
+  fs::remove(folder_ / kManifest, error);
+  if (error) fail("cannot remove {}: {}", (folder_ / kManifest).string(), error.message());
+  active_ = {};
 }
 
 }  // namespace dimsmith

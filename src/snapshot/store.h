@@ -22,6 +22,8 @@ class SnapshotStore {
  public:
   explicit SnapshotStore(fs::path data_dir) : data_dir_(std::move(data_dir)) {}
 
+  /// The published dictionaries, in order.
+  Strings names() const;
   /// Empty for a dictionary that has not been published.
   Manifest manifest(const std::string& name) const;
   /// The snapshot of that definition, or of the current one for an empty `id`; nothing if there is
@@ -54,6 +56,8 @@ class SnapshotWriter {
   Snapshot put(const std::string& content, const Schema& schema, const WriteRows& write_rows);
   /// Switches in one durable step.
   void activate(const Manifest& manifest);
+  /// Unpublishes the dictionary in one step. Its files go with this object.
+  void remove();
 
  private:
   fs::path folder_;

@@ -11,8 +11,10 @@
 namespace dimsmith {
 namespace {
 
+constexpr const char* kTokenFile = "token";
+
 std::string kept_token(const fs::path& data_dir) {
-  const fs::path path = data_dir / "token";
+  const fs::path path = data_dir / kTokenFile;
   std::error_code unreadable;
   if (!fs::exists(path, unreadable)) {
     make_folder(data_dir);
@@ -41,6 +43,11 @@ bool same_secret(const std::string& a, const std::string& b) {
 Token::Token(const std::string& stated, const fs::path& data_dir)
     : secret_(stated.empty() ? kept_token(data_dir) : stated) {
   register_secret(secret_);
+}
+
+bool Token::exists(const std::string& stated, const fs::path& data_dir) {
+  std::error_code unreadable;
+  return !stated.empty() || fs::exists(data_dir / kTokenFile, unreadable);
 }
 
 std::string Token::derive(const std::string& dictionary) const {

@@ -11,6 +11,8 @@ class Token {
  public:
   /// `stated` if it is not empty; else the one kept in the data folder, made on first use.
   Token(const std::string& stated, const fs::path& data_dir);
+  /// Whether the constructor would write nothing.
+  static bool exists(const std::string& stated, const fs::path& data_dir);
 
   /// A token that opens only that dictionary.
   std::string derive(const std::string& dictionary) const;

@@ -66,7 +66,7 @@ TEST_CASE("a dictionary follows its rows and columns", "[publish]") {
   project.set_select("id, name, upper(name) AS `a <b>`");
   CHECK(project.run_status() == "reloaded");
   CHECK(project.get("a <b>", "toUInt64(900000)") == "CY");
-  CHECK(project.live("type") == "Hashed");
+  CHECK(project.live("type") == (project.server.takes_xml() ? "Hashed" : "HashedArray"));
   CHECK(project.snapshot_count() == 1);
 
   if (project.server.takes_xml()) {

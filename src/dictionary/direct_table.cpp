@@ -1,0 +1,183 @@
+#include "dictionary/direct_table.h"
+
+#include "base/error.h"
+#include "base/secrets.h"
+#include "connectors/registry.h"
+#include "engine/sql.h"
+
+namespace dimsmith {
+namespace {
+
+/// What differs between the SQL databases. Each is a format with one argument.
+struct DirectDialect {
+  const char* instant_in_utc;
+  const char* first_second_from;  ///< The first whole second at or after a time, since 1970.
+  const char* time_of_second;
+};
+
+const DirectDialect& dialect_of(const std::string& system) {
+  static constexpr DirectDialect kMysql = {
+      "CONVERT_TZ({}, @@session.time_zone, '+00:00')",
+      "CEILING(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {}) * 0.000001)",
+      "TIMESTAMPADD(SECOND, {}, TIMESTAMP '1970-01-01 00:00:00')"};
+  static constexpr DirectDialect kPostgresql = {
+      "({} AT TIME ZONE 'UTC')",
+      "CAST(CEIL(EXTRACT(EPOCH FROM LEAST(CAST({0} AS TIMESTAMP), CASE WHEN {0} IS NOT NULL THEN "
+      "TIMESTAMP '2300-01-01' END))) AS BIGINT)",
+      "(TO_TIMESTAMP({}) AT TIME ZONE 'UTC')"};
+  return system == "mysql" ? kMysql : kPostgresql;
+}
+
+constexpr int64_t kEarliestSecond = midnight(1900, 1, 1) / kSecond;
+constexpr int64_t kLatestSecond = midnight(2300, 1, 1) / kSecond - 1;
+
+std::vector<Replica> replicas_of(const Dictionary& dictionary, const Connection& connection) {
+  // One ClickHouse reads another by its native protocol, not by HTTP as we do.
+  const int native_port = connection.tls ? 9440 : 9000;
+  std::vector<Replica> replicas = dictionary.replicas;
+  if (replicas.empty()) replicas.push_back({connection.host});
+  for (Replica& replica : replicas) {
+    if (replica.port != 0) continue;
+    replica.port = connection.scheme == "clickhouse" ? native_port : connection.port;
+  }
+  return replicas;
+}
+
+}  // namespace
+
+DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connection,
+                         const std::string& table, const SqlText& where, Zone zone,
+                         std::optional<Technical> technical)
+    : dictionary_(dictionary),
+      zone_(std::move(zone)),
+      technical_(std::move(technical)),
+      source_{.system = connection.scheme,
+              .replicas = replicas_of(dictionary, connection),
+              .tls = connection.tls,
+              .user = connection.user,
+              .password = connection.password,
+              .database = connection.database,
+              .table = table} {
+  std::unique_ptr<Database> database;
+  if (source_.system == "clickhouse") {
+    if (source_.user.empty()) source_.user = "default";
+    if (source_.database.empty()) source_.database = "default";
+  } else if (connection.tls) {
+    fail(R"({} asks for verified TLS, which ClickHouse would not keep to; use source="http")",
+         label_of(connection));
+  } else {
+    database = open_source(connection);
+    stored_ = database->describe(database->name(table));
+  }
+  // A server that refuses a statement may quote it.
+  const std::string literal = sql::text(connection.password);
+  register_secret(literal.substr(1, literal.size() - 2));
+
+  const auto render = [&](const SqlText& text) {
+    return sql::subquery(text.render(
+        [&](std::string_view value) { return database ? database->text(value) : sql::text(value); }));
+  };
+  Strings conditions = technical_ ? conditions_on_versions() : Strings();
+  if (!where.empty()) conditions.push_back(render(where));
+  source_.where = conditions.empty() ? "1 = 1" : join(conditions, " AND ");
+  for (const AttributeRule& rule : dictionary.attributes) {
+    if (!rule.expression.empty()) expressions_[to_lower(rule.name)] = render(rule.expression);
+  }
+}
+
+std::string DirectTable::quoted(const std::string& name) const {
+  if (source_.system == "clickhouse") return sql::name(name);
+  return enclose(name, source_.system == "mysql" ? '`' : '"');
+}
+
+std::string DirectTable::in_utc(const std::string& column) const {
+  const Column* stored = find_named(stored_, column);
+  if (stored == nullptr || !stored->type.has_zone) return quoted(column);
+  return fmt::format(fmt::runtime(dialect_of(source_.system).instant_in_utc), quoted(column));
+}
+
+std::string DirectTable::first_second_from(const std::string& column) const {
+  const Type& type = find_named(stored_, column)->type;
+  if (type.kind == Kind::DateTime && !type.has_zone && !zone_.is_utc()) {
+    fail(R"(ClickHouse cannot read the history in '{}', whose times are in {}; use source="http")",
+         source_.table, zone_.name());
+  }
+  return fmt::format(fmt::runtime(dialect_of(source_.system).first_second_from), in_utc(column));
+}
+
+std::string DirectTable::is_open() const {
+  return fmt::format("({0} IS NULL OR {0} >= '2199-01-01')", quoted(technical_->end));
+}
+
+Strings DirectTable::conditions_on_versions() const {
+  if (source_.system == "clickhouse") {
+    fail(R"(a dimension in ClickHouse cannot be read with source="direct"; use source="http")");
+  }
+  const std::string start = quoted(technical_->start);
+  Strings conditions = {quoted(technical_->tk) + " > 0",
+                        fmt::format("({} IS NOT NULL OR {} IS NOT NULL)", start,
+                                    quoted(technical_->end))};
+  if (dictionary_.rows == Dictionary::Versions::Current) conditions.push_back(is_open());
+  if (dictionary_.rows == Dictionary::Versions::History) {
+    conditions.push_back(fmt::format("COALESCE({} < {}, TRUE)", first_second_from(technical_->start),
+                                     first_second_from(technical_->end)));
+  }
+  return conditions;
+}
+
+void DirectTable::attach_range(Definition& definition, const Capabilities& server) const {
+  const Strings seconds = {
+      fmt::format("GREATEST(COALESCE({0}, {1}), {1})", first_second_from(technical_->start),
+                  kEarliestSecond),
+      fmt::format("CASE WHEN {} THEN {} ELSE {} - 1 END", is_open(), kLatestSecond,
+                  first_second_from(technical_->end))};
+  for (size_t i = 0; i < seconds.size(); ++i) {
+    Column& bound = definition.range.at(i);
+    // An old server would read a time in its own zone, and compares a DateTime to a number.
+    bound.type = server.modern_types ? Type::date_time(0) : Type::integer(64);
+    definition.traits[bound.name].expression =
+        server.modern_types
+            ? fmt::format(fmt::runtime(dialect_of(source_.system).time_of_second), seconds[i])
+            : seconds[i];
+  }
+}
+
+/// Gives the expression that reads the column, or nothing if its name does.
+std::string DirectTable::read_as(Column& column, const ColumnTraits& traits,
+                                 const Capabilities& server) const {
+  const auto stated = expressions_.find(to_lower(column.name));
+  std::string value = stated != expressions_.end() ? stated->second : in_utc(column.name);
+  Type& type = column.type;
+  if (source_.system == "clickhouse") {
+    if (!type.nullable && type.kind != Kind::Nested) {
+      value = traits.default_value.empty()
+                  ? fmt::format("assumeNotNull({})", value)
+                  : fmt::format("ifNull({}, {})", sql::cast(value, type.with_nullable(true)),
+                                sql::cast(sql::text(traits.default_value), type));
+    }
+    return sql::cast(value, type);
+  }
+  // ClickHouse parses the database's text: an array is JSON there, and a time has no zone.
+  if (type.kind == Kind::Nested || (type.kind == Kind::DateTime && !server.modern_types)) {
+    type = Type::text().with_nullable(type.nullable);
+  } else if (type.kind == Kind::DateTime) {
+    const bool is_instant = value != quoted(column.name) && stated == expressions_.end();
+    type = Type::parse(fmt::format("DateTime64({}, {})", type.scale,
+                                   sql::text(is_instant ? "UTC" : zone_.name())))
+               .with_nullable(type.nullable);
+  }
+  return value == quoted(column.name) ? "" : value;
+}
+
+void DirectTable::attach(Definition& definition, const Capabilities& server) const {
+  definition.direct = source_;
+  if (!definition.range.empty()) attach_range(definition, server);
+  for (Schema* columns : {&definition.key, &definition.attributes}) {
+    for (Column& column : *columns) {
+      const std::string expression = read_as(column, definition.traits_of(column), server);
+      if (!expression.empty()) definition.traits[column.name].expression = expression;
+    }
+  }
+}
+
+}  // namespace dimsmith

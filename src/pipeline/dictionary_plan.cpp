@@ -1,0 +1,81 @@
+#include "pipeline/dictionary_plan.h"
+
+#include "dictionary/render.h"
+#include "pipeline/drafter.h"
+#include "pipeline/refusals.h"
+#include "snapshot/store.h"
+#include "snapshot/token.h"
+
+namespace dimsmith {
+namespace {
+
+std::optional<Definition> published_as(const Manifest& manifest, const std::string& id) {
+  if (!manifest.editions.contains(id)) return std::nullopt;
+  return Definition::from_json(manifest.editions.at(id).definition).masked(id);
+}
+
+void describe(ConfigPlan& plan, const Definition& definition, const Publish& publish) {
+  plan.layout = definition.layout.name;
+  plan.layout_reason = definition.layout.reason;
+  plan.planned = render_config(definition.masked(definition.id()), publish);
+}
+
+ConfigPlan plan_generated(const Drafter& drafter, const Manifest& manifest) {
+  const Publish as_xml{.config_dir = "generated"};
+  ConfigPlan plan;
+  const std::optional<Definition> before = published_as(manifest, manifest.current);
+  if (before) plan.published = render_config(*before, as_xml);
+  Attempted drafting;
+  drafting.attempt([&] {
+    const Draft draft = drafter.for_anyone();
+    describe(plan, draft.definition, as_xml);
+    refuse_losses(manifest, draft, {});
+  });
+  plan.refusal = drafting.error;
+  return plan;
+}
+
+ConfigPlan plan_server(const Project& project, const std::string& name, const Publish& publish,
+                       const Drafter& drafter, const Manifest& manifest) {
+  ConfigPlan plan{.server = publish.to};
+  const std::optional<Definition> before = published_as(manifest, manifest.id_used_by(publish.to));
+  if (before) plan.published = render_config(*before, publish);
+
+  DeploymentPtr deployment;
+  Attempted asking;
+  asking.attempt([&] { deployment = open_deployment(project, publish, name); });
+  plan.unreachable = asking.error;
+
+  Attempted drafting;
+  drafting.attempt([&] {
+    const Capabilities server = deployment ? deployment->capabilities()
+                                : before   ? Capabilities::of_version(before->server_version)
+                                           : Capabilities();
+    const Draft draft =
+        drafter.for_server(publish, server, deployment ? deployment->live() : std::nullopt);
+    describe(plan, draft.definition, publish);
+    refuse_losses(manifest, draft, {});
+    if (deployment) refuse_harm(*deployment, publish.to, draft, {});
+  });
+  plan.refusal = drafting.error;
+  return plan;
+}
+
+}  // namespace
+
+DictionaryPlan plan_dictionary(Workspace& workspace, const std::string& name) {
+  const Project& project = workspace.project;
+  const Serve& serve = project.serve();
+  const Manifest manifest = SnapshotStore(serve.data_dir).manifest(name);
+  const Drafter drafter(
+      workspace, name, manifest,
+      Token::exists(serve.token, serve.data_dir) ? dictionary_token(project, name) : "");
+  DictionaryPlan plan{.rows = drafter.rows()};
+  for (const Publish& publish : project.publishes()) {
+    plan.configs.push_back(plan_server(project, name, publish, drafter, manifest));
+  }
+  if (plan.configs.empty()) plan.configs.push_back(plan_generated(drafter, manifest));
+  return plan;
+}
+
+}  // namespace dimsmith
