@@ -1,6 +1,10 @@
 #include "base/time.h"
 
+#include <array>
+
 #include <cctz/time_zone.h>
+
+#include "base/text.h"
 
 namespace dimsmith {
 namespace {
@@ -154,6 +158,17 @@ std::string format_time(Micros time) {
   std::string text;
   append_time(time, text);
   return text;
+}
+
+std::optional<Micros> parse_duration(std::string_view text) {
+  constexpr std::array<Micros, 4> kUnits = {kSecond, 60 * kSecond, 3600 * kSecond, kDay};
+  const size_t unit =
+      text.empty() ? std::string_view::npos : std::string_view("smhd").find(text.back());
+  if (unit < kUnits.size()) text.remove_suffix(1);
+  const int count = parse_number<int>(text).value_or(0);
+  constexpr int kMost = 10'000'000;
+  if (count < 1 || count > kMost) return std::nullopt;
+  return count * (unit < kUnits.size() ? kUnits.at(unit) : kSecond);
 }
 
 }  // namespace dimsmith

@@ -56,6 +56,9 @@ void append_time(Micros time, std::string& out);
 /// `YYYY-MM-DD`.
 void append_date(Micros time, std::string& out);
 
+/// Reads a positive whole number of seconds: `90`, `90s`, `5m`, `26h` or `7d`.
+std::optional<Micros> parse_duration(std::string_view text);
+
 class Stopwatch {
  public:
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }

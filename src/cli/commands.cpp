@@ -10,14 +10,16 @@ extern const Command kLoad;
 extern const Command kPublish;
 extern const Command kConfig;
 extern const Command kServe;
+extern const Command kStatus;
 extern const Command kHistory;
 extern const Command kUndo;
 extern const Command kErase;
 extern const Command kSql;
 
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands = {kInit,   kCheck, kPlan,    kRun,  kLoad,  kPublish,
-                                                kConfig, kServe, kHistory, kUndo, kErase, kSql};
+  static const std::vector<Command> commands = {kInit,    kCheck,  kPlan,  kRun,    kLoad,
+                                                kPublish, kConfig, kServe, kStatus, kHistory,
+                                                kUndo,    kErase,  kSql};
   return commands;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/progress.h"
 #include "cli/running.h"
+#include "pipeline/dictionary_plan.h"
 #include "pipeline/load.h"
 
 namespace dimsmith::cli {
@@ -13,6 +14,8 @@ Exit plan(Invocation& invocation) {
   Progress progress(invocation.json());
   run_transforms(workspace, selection.transforms, options,
                  [&](const TransformReport& report) { progress.add(report); });
+  publish_all(workspace, selection.dictionaries, publish_options(invocation), progress,
+              plan_dictionary);
   return progress.finish();
 }
 
@@ -23,7 +26,7 @@ extern const Command kPlan{
     .arguments = "[NAME...]",
     .summary = "shows what run would do, and changes nothing",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kAllowDeletesOption},
+    .options = {kAtOption, kAllowDeletesOption, kAllowDropOption, kAdoptOption},
     .run = plan,
 };
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "cli/console.h"
 #include "cli/report_text.h"
 
@@ -58,6 +59,7 @@ void Progress::add(const DictionaryReport& report) {
   report_.dictionaries.push_back(report);
   std::erase(dictionaries_to_come_, report.name);
   if (!report.error.empty()) {
+    if (!json_ && !report.configs.empty()) print(to_text(report));
     print_error(fmt::format("dictionary '{}': {}", report.name, report.error), false);
   } else if (report.status == PublishStatus::Leftover) {
     log::warn("dictionary '{}' is still published, but no longer defined; --prune removes it",

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "base/line_diff.h"
 #include "base/secrets.h"
 
 namespace dimsmith::cli {
@@ -17,6 +18,7 @@ std::string_view name_of(PublishStatus status) {
     case PublishStatus::Reloaded: return "reloaded";
     case PublishStatus::Leftover: return "leftover";
     case PublishStatus::Pruned: return "pruned";
+    case PublishStatus::Planned: return "planned";
     default: return "failed";
   }
 }
@@ -43,6 +45,37 @@ Json to_json(const ChangedKey& example) {
   return {{"change", example.change}, {"key", example.key}, {"values", values}};
 }
 
+std::string indented(std::string_view lines) {
+  return lines.empty() ? ""
+                       : "  " + replace_all(lines.substr(0, lines.size() - 1), "\n", "\n  ") + "\n";
+}
+
+std::string diff_of(const ConfigPlan& config) {
+  return config.planned.empty() ? "" : line_diff(config.published, config.planned);
+}
+
+std::string to_text(const ConfigPlan& config) {
+  if (config.planned.empty()) return {};
+  std::string text =
+      fmt::format("{}: layout {}, {}; {}\n", config.server.empty() ? "generated/" : config.server,
+                  config.layout, config.layout_reason,
+                  config.published.empty()             ? "new config"
+                  : config.published == config.planned ? "same config"
+                                                       : "changed config");
+  if (!config.unreachable.empty())
+    text += fmt::format("  not asked: {}\n", redact(config.unreachable));
+  return text + indented(diff_of(config));
+}
+
+Json to_json(const ConfigPlan& config) {
+  Json object = {{"server", config.server.empty() ? Json() : Json(config.server)},
+                 {"layout", config.layout},
+                 {"reason", config.layout_reason},
+                 {"diff", diff_of(config)}};
+  if (!config.unreachable.empty()) object["unreachable"] = redact(config.unreachable);
+  return with_error(object, config.refusal);
+}
+
 }  // namespace
 
 std::string to_text(const Counts& counts) {
@@ -61,15 +94,16 @@ std::string to_text(const TransformReport& report) {
   }
   std::string text =
       fmt::format("{}: {} ({:.2f} s)\n", report.name, to_text(report.counts), report.seconds);
-  for (const std::string& statement : report.ddl)
-    text += "  " + replace_all(statement, "\n", "\n  ") + ";\n";
+  for (const std::string& statement : report.ddl) text += indented(statement + ";\n");
   for (const ChangedKey& example : report.examples) text += to_text(example);
   return text;
 }
 
 std::string to_text(const DictionaryReport& report) {
-  return fmt::format("dictionary {}: {}, {}\n", report.name, name_of(report.status),
-                     count_of(report.rows, "row"));
+  std::string text = fmt::format("dictionary {}: {}, {}\n", report.name, name_of(report.status),
+                                 count_of(report.rows, "row"));
+  for (const ConfigPlan& config : report.configs) text += indented(to_text(config));
+  return text;
 }
 
 Json with_error(Json object, const std::string& error) {
@@ -103,11 +137,12 @@ Json to_json(const DictionaryReport& report) {
     servers.push_back(
         with_error({{"name", server.name}, {"status", name_of(server.status)}}, server.error));
   }
-  return with_error({{"name", report.name},
-                     {"status", name_of(report.status)},
-                     {"rows", report.rows},
-                     {"servers", servers}},
-                    report.error);
+  Json object = {{"name", report.name},
+                 {"status", name_of(report.status)},
+                 {"rows", report.rows},
+                 {"servers", servers}};
+  for (const ConfigPlan& config : report.configs) object["configs"].push_back(to_json(config));
+  return with_error(object, report.error);
 }
 
 }  // namespace dimsmith::cli

@@ -59,24 +59,26 @@ Micros load_time(const Invocation& invocation) {
   return *time;
 }
 
+PublishOptions publish_options(const Invocation& invocation) {
+  return {invocation.has("allow-deletes"), invocation.has("allow-drop"), invocation.has("adopt")};
+}
+
 void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,
-                 Progress& progress) {
+                 Progress& progress, decltype(publish_dictionary) step) {
   for (const std::string& name : dictionaries) {
     DictionaryReport report{.name = name};
     std::string from;
     report.attempt([&] {
       from = workspace.project.dictionary(name).from;
-      if (!progress.has_failed(from)) report = publish_dictionary(workspace, name, options);
+      if (!progress.has_failed(from)) report = step(workspace, name, options);
     });
     progress.has_failed(from) ? progress.skip(name, from) : progress.add(report);
   }
 }
 
 Exit load_and_publish(Invocation& invocation, const Selection& selection) {
-  const bool allow_deletes = invocation.has("allow-deletes");
-  const RunOptions run{.time = load_time(invocation), .allow_deletes = allow_deletes};
-  const PublishOptions publish{allow_deletes, invocation.has("allow-drop"),
-                               invocation.has("adopt")};
+  const PublishOptions publish = publish_options(invocation);
+  const RunOptions run{.time = load_time(invocation), .allow_deletes = publish.allow_deletes};
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
   progress.expect(selection.transforms, selection.dictionaries);

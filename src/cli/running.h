@@ -31,9 +31,11 @@ struct Selection {
 /// --at, or now.
 Micros load_time(const Invocation& invocation);
 
-/// Publishes each whose transform has not failed.
+PublishOptions publish_options(const Invocation& invocation);
+
+/// Publishes, or plans, each whose transform has not failed.
 void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,
-                 Progress& progress);
+                 Progress& progress, decltype(publish_dictionary) step = publish_dictionary);
 
 /// Loads the transforms, publishes the dictionaries, and prints what happened.
 Exit load_and_publish(Invocation& invocation, const Selection& selection);

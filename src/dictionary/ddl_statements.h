@@ -40,7 +40,8 @@ struct DdlStatements {
     return sql::name(database) + "." + sql::name(name);
   }
   std::string on_each_node(const std::string& table) const {
-    return cluster.empty() ? table : "clusterAllReplicas(" + sql::text(cluster) + ", " + table + ")";
+    return cluster.empty() ? table
+                           : "clusterAllReplicas(" + sql::text(cluster) + ", " + table + ")";
   }
 };
 

@@ -40,6 +40,6 @@ using DeploymentPtr = std::unique_ptr<Deployment>;
 DeploymentPtr deploy_as_xml(DictionaryServer server, const std::string& dictionary,
                             const fs::path& config_dir);
 DeploymentPtr deploy_as_ddl(DictionaryServer server, const std::string& dictionary,
- const std::string& cluster);
+                            const std::string& cluster);
 
 }  // namespace dimsmith

@@ -74,8 +74,9 @@ DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connect
   register_secret(literal.substr(1, literal.size() - 2));
 
   const auto render = [&](const SqlText& text) {
-    return sql::subquery(text.render(
-        [&](std::string_view value) { return database ? database->text(value) : sql::text(value); }));
+    return sql::subquery(text.render([&](std::string_view value) {
+      return database ? database->text(value) : sql::text(value);
+    }));
   };
   Strings conditions = technical_ ? conditions_on_versions() : Strings();
   if (!where.empty()) conditions.push_back(render(where));
@@ -114,23 +115,23 @@ Strings DirectTable::conditions_on_versions() const {
     fail(R"(a dimension in ClickHouse cannot be read with source="direct"; use source="http")");
   }
   const std::string start = quoted(technical_->start);
-  Strings conditions = {quoted(technical_->tk) + " > 0",
-                        fmt::format("({} IS NOT NULL OR {} IS NOT NULL)", start,
-                                    quoted(technical_->end))};
+  Strings conditions = {
+      quoted(technical_->tk) + " > 0",
+      fmt::format("({} IS NOT NULL OR {} IS NOT NULL)", start, quoted(technical_->end))};
   if (dictionary_.rows == Dictionary::Versions::Current) conditions.push_back(is_open());
   if (dictionary_.rows == Dictionary::Versions::History) {
-    conditions.push_back(fmt::format("COALESCE({} < {}, TRUE)", first_second_from(technical_->start),
+    conditions.push_back(fmt::format("COALESCE({} < {}, TRUE)",
+                                     first_second_from(technical_->start),
                                      first_second_from(technical_->end)));
   }
   return conditions;
 }
 
 void DirectTable::attach_range(Definition& definition, const Capabilities& server) const {
-  const Strings seconds = {
-      fmt::format("GREATEST(COALESCE({0}, {1}), {1})", first_second_from(technical_->start),
-                  kEarliestSecond),
-      fmt::format("CASE WHEN {} THEN {} ELSE {} - 1 END", is_open(), kLatestSecond,
-                  first_second_from(technical_->end))};
+  const Strings seconds = {fmt::format("GREATEST(COALESCE({0}, {1}), {1})",
+                                       first_second_from(technical_->start), kEarliestSecond),
+                           fmt::format("CASE WHEN {} THEN {} ELSE {} - 1 END", is_open(),
+                                       kLatestSecond, first_second_from(technical_->end))};
   for (size_t i = 0; i < seconds.size(); ++i) {
     Column& bound = definition.range.at(i);
     // An old server would read a time in its own zone, and compares a DateTime to a number.

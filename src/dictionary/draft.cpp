@@ -14,9 +14,8 @@ namespace {
 /// An old server would read a DateTime's text in its own zone.
 std::string portable_text(const std::string& value, const Type& type) {
   const bool as_number = type.kind == Kind::DateTime && type.bits == 32;
-  return fmt::format(fmt::runtime(as_number ? "leftPad(toString(toUInt32({})), 10, '0')"
-                                            : "toString({})"),
-                     value);
+  return fmt::format(
+      fmt::runtime(as_number ? "leftPad(toString(toUInt32({})), 10, '0')" : "toString({})"), value);
 }
 
 std::string sample_key(Engine& engine, const Draft& draft) {

@@ -40,8 +40,10 @@ class Chooser {
     const std::string obstacle = why_not_simple();
     if (had_complex_key.value_or(!obstacle.empty())) {
       if (rows_.range && !server_.modern_layouts) {
-        fail("ClickHouse {} has ranges only by one integer that is not negative, and the key is ({})",
-             server_.version, join(rows_.key));
+        fail(
+            "ClickHouse {} has ranges only by one integer that is not negative, and the key is "
+            "({})",
+            server_.version, join(rows_.key));
       }
       DictionaryLayout layout =
           hashed(obstacle.empty() ? "the published dictionary has a complex key" : obstacle);
@@ -56,7 +58,8 @@ class Chooser {
         fmt::format("{} up to {}", count_of(profile_.rows, "key"), profile_.largest_key);
     if (!is_dense(3)) return hashed(keys + " would leave most of an array empty");
     if (!server_.modern_layouts && profile_.largest_key >= kFlatKeys) {
-      return hashed(fmt::format("{} are too many for flat on ClickHouse {}", keys, server_.version));
+      return hashed(
+          fmt::format("{} are too many for flat on ClickHouse {}", keys, server_.version));
     }
     DictionaryLayout layout{.name = "flat", .reason = keys + " fit an array, which is the fastest"};
     size_flat(layout);
@@ -100,8 +103,8 @@ class Chooser {
     const size_t attributes = rows_.schema.size() - rows_.key.size();
     if (attributes < 2 || !server_.modern_layouts) return {.name = "hashed", .reason = reason};
     return {.name = "hashed_array",
-            .reason = fmt::format("{}, and {} attributes can share one hash table", reason,
-                                  attributes)};
+            .reason =
+                fmt::format("{}, and {} attributes can share one hash table", reason, attributes)};
   }
 
   const DictionaryRows& rows_;

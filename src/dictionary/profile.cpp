@@ -19,10 +19,10 @@ std::string has_wide_time(const Column& column, const DictionaryRows& rows) {
   const bool has_default = traits != rows.traits.end() && !traits->second.default_value.empty();
   return sql::any_of(
       {fmt::format("max({})", outside_narrow_range(sql::name(column.name), column.type)),
-       has_default ? outside_narrow_range(
-                         default_as(traits->second.default_value, column.type, column.type),
-                         column.type)
-                   : ""});
+       has_default
+           ? outside_narrow_range(
+                 default_as(traits->second.default_value, column.type, column.type), column.type)
+           : ""});
 }
 
 }  // namespace

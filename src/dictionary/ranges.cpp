@@ -93,12 +93,13 @@ std::string ranges_overlap(const RangeColumns& range) {
 PublishedRange publish_range(const RangeColumns& range, const Capabilities& server) {
   const Scale scale = scale_of(range.unit, server);
   // Cutting comes before rounding, which so meets neither an overflow nor a negative number.
-  const std::string first = fmt::format("greatest({}, {})", sql::name(range.first),
-                                        constant(scale.lowest * scale.step));
+  const std::string first =
+      fmt::format("greatest({}, {})", sql::name(range.first), constant(scale.lowest * scale.step));
   const std::string last =
       fmt::format("least({}, {})", sql::name(range.last), constant(scale.highest * scale.step));
   const auto steps = [&](const std::string& point, int64_t round_up) {
-    return scale.step == 1 ? point : fmt::format("intDiv({} + {}, {})", point, round_up, scale.step);
+    return scale.step == 1 ? point
+                           : fmt::format("intDiv({} + {}, {})", point, round_up, scale.step);
   };
   const auto typed = [&](const std::string& point) {
     if (scale.type.scale > 0) return fmt::format("fromUnixTimestamp64Micro({}, 'UTC')", point);

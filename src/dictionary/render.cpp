@@ -124,10 +124,10 @@ std::string create_dictionary(const Definition& definition, const std::string& h
   const Strings columns = spell_each(definition.columns(), [&](const Column& column) {
     return ddl_column(column, definition.traits_of(column));
   });
-  std::string text = fmt::format(
-      "CREATE DICTIONARY {}\n(\n    {}\n)\nPRIMARY KEY {}\nSOURCE({})\nLAYOUT({})", head,
-      join(columns, ",\n    "), sql::names(names_of(definition.key)), as_ddl(source),
-      as_ddl(layout_of(definition)));
+  std::string text =
+      fmt::format("CREATE DICTIONARY {}\n(\n    {}\n)\nPRIMARY KEY {}\nSOURCE({})\nLAYOUT({})",
+                  head, join(columns, ",\n    "), sql::names(names_of(definition.key)),
+                  as_ddl(source), as_ddl(layout_of(definition)));
   if (!definition.range.empty()) {
     text += fmt::format("\nRANGE(MIN {} MAX {})", sql::name(definition.range[0].name),
                         sql::name(definition.range[1].name));

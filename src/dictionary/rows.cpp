@@ -144,9 +144,9 @@ class Shaper {
       Type& type = with_nulls[i].type;
       type.nullable |= rows_.schema[i].type.nullable && type.kind != Kind::Nested;
       const auto traits = rows_.traits.find(wanted[i].name);
-      values.push_back(as_dictionary_type(
-          sql::name(wanted[i].name), type, wanted[i].type,
-          traits == rows_.traits.end() ? "" : traits->second.default_value));
+      values.push_back(
+          as_dictionary_type(sql::name(wanted[i].name), type, wanted[i].type,
+                             traits == rows_.traits.end() ? "" : traits->second.default_value));
     }
     const std::string typed =
         conformed(engine_, rows_.select, rows_.schema, with_nulls, Nulls::BecomeDefaults);

@@ -93,8 +93,7 @@ class XmlDeployment : public Deployment {
   }
 
   bool is_loaded_from_elsewhere() const {
-    return !file_.existed() && found_.xml && !found_.xml->source.empty() &&
-           !found_.xml->has("");
+    return !file_.existed() && found_.xml && !found_.xml->source.empty() && !found_.xml->has("");
   }
 
   void leave_rival() {

@@ -1,5 +1,6 @@
 #include "pipeline/dictionary_plan.h"
 
+#include "base/error.h"
 #include "dictionary/render.h"
 #include "pipeline/drafter.h"
 #include "pipeline/refusals.h"
@@ -20,7 +21,8 @@ void describe(ConfigPlan& plan, const Definition& definition, const Publish& pub
   plan.planned = render_config(definition.masked(definition.id()), publish);
 }
 
-ConfigPlan plan_generated(const Drafter& drafter, const Manifest& manifest) {
+ConfigPlan plan_generated(const Drafter& drafter, const Manifest& manifest,
+                          const PublishOptions& options) {
   const Publish as_xml{.config_dir = "generated"};
   ConfigPlan plan;
   const std::optional<Definition> before = published_as(manifest, manifest.current);
@@ -29,14 +31,15 @@ ConfigPlan plan_generated(const Drafter& drafter, const Manifest& manifest) {
   drafting.attempt([&] {
     const Draft draft = drafter.for_anyone();
     describe(plan, draft.definition, as_xml);
-    refuse_losses(manifest, draft, {});
+    refuse_losses(manifest, draft, options);
   });
   plan.refusal = drafting.error;
   return plan;
 }
 
 ConfigPlan plan_server(const Project& project, const std::string& name, const Publish& publish,
-                       const Drafter& drafter, const Manifest& manifest) {
+                       const Drafter& drafter, const Manifest& manifest,
+                       const PublishOptions& options) {
   ConfigPlan plan{.server = publish.to};
   const std::optional<Definition> before = published_as(manifest, manifest.id_used_by(publish.to));
   if (before) plan.published = render_config(*before, publish);
@@ -54,8 +57,8 @@ ConfigPlan plan_server(const Project& project, const std::string& name, const Pu
     const Draft draft =
         drafter.for_server(publish, server, deployment ? deployment->live() : std::nullopt);
     describe(plan, draft.definition, publish);
-    refuse_losses(manifest, draft, {});
-    if (deployment) refuse_harm(*deployment, publish.to, draft, {});
+    refuse_losses(manifest, draft, options);
+    if (deployment) refuse_harm(*deployment, publish.to, draft, options);
   });
   plan.refusal = drafting.error;
   return plan;
@@ -63,19 +66,28 @@ ConfigPlan plan_server(const Project& project, const std::string& name, const Pu
 
 }  // namespace
 
-DictionaryPlan plan_dictionary(Workspace& workspace, const std::string& name) {
+DictionaryReport plan_dictionary(Workspace& workspace, const std::string& name,
+                                 const PublishOptions& options) {
   const Project& project = workspace.project;
-  const Serve& serve = project.serve();
-  const Manifest manifest = SnapshotStore(serve.data_dir).manifest(name);
-  const Drafter drafter(
-      workspace, name, manifest,
-      Token::exists(serve.token, serve.data_dir) ? dictionary_token(project, name) : "");
-  DictionaryPlan plan{.rows = drafter.rows()};
-  for (const Publish& publish : project.publishes()) {
-    plan.configs.push_back(plan_server(project, name, publish, drafter, manifest));
-  }
-  if (plan.configs.empty()) plan.configs.push_back(plan_generated(drafter, manifest));
-  return plan;
+  DictionaryReport report{.name = name};
+  report.attempt([&] {
+    const Serve& serve = project.serve();
+    const Manifest manifest = SnapshotStore(serve.data_dir).manifest(name);
+    const Drafter drafter(
+        workspace, name, manifest,
+        Token::exists(serve.token, serve.data_dir) ? dictionary_token(project, name) : "");
+    report.rows = drafter.rows();
+    for (const Publish& publish : project.publishes()) {
+      report.configs.push_back(plan_server(project, name, publish, drafter, manifest, options));
+    }
+    if (report.configs.empty())
+      report.configs.push_back(plan_generated(drafter, manifest, options));
+    for (const ConfigPlan& config : report.configs) {
+      if (!config.refusal.empty()) fail("{}", config.refusal);
+    }
+    report.status = PublishStatus::Planned;
+  });
+  return report;
 }
 
 }  // namespace dimsmith

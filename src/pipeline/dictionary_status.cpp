@@ -1,8 +1,10 @@
 #include "pipeline/dictionary_status.h"
 
+#include <algorithm>
+
 #include "engine/sql.h"
 #include "pipeline/drafter.h"
-#include "pipeline/report.h"
+#include "pipeline/table_status.h"
 #include "snapshot/store.h"
 
 namespace dimsmith {
@@ -31,24 +33,41 @@ void judge(ServerHolding& holding, const LiveDictionary& live, const Manifest& m
   }
 }
 
+ServerHolding ask(const Project& project, const Publish& publish, const std::string& name,
+                  const Manifest& manifest) {
+  ServerHolding holding{.server = publish.to, .state = State::Missing};
+  Attempted asking;
+  asking.attempt([&] {
+    const DeploymentPtr deployment = open_deployment(project, publish, name);
+    if (deployment->live()) judge(holding, *deployment->live(), manifest);
+  });
+  return asking.error.empty() ? holding
+                              : ServerHolding{.server = publish.to, .error = asking.error};
+}
+
 }  // namespace
 
+bool DictionaryStatus::is_stale() const {
+  return is_behind || std::ranges::any_of(servers, [&](const ServerHolding& holding) {
+           return published && holding.state != State::Current && holding.state != State::NotLoaded;
+         });
+}
+
 DictionaryStatus dictionary_status(const Project& project, const std::string& name) {
-  const Manifest manifest = SnapshotStore(project.serve().data_dir).manifest(name);
-  DictionaryStatus status;
-  if (const Edition* current = manifest.find()) {
-    status = {.published = true, .rows = current->snapshot.rows, .time = current->snapshot.time};
-  }
-  for (const Publish& publish : project.publishes()) {
-    ServerHolding& holding = status.servers.emplace_back(ServerHolding{.server = publish.to});
-    Attempted asking;
-    asking.attempt([&] {
-      const DeploymentPtr deployment = open_deployment(project, publish, name);
-      holding.state = State::Missing;
-      if (deployment->live()) judge(holding, *deployment->live(), manifest);
-    });
-    if (!asking.error.empty()) holding = {.server = publish.to, .error = asking.error};
-  }
+  DictionaryStatus status{.name = name};
+  status.attempt([&] {
+    const Manifest manifest = SnapshotStore(project.serve().data_dir).manifest(name);
+    if (const Edition* current = manifest.find()) {
+      status.published = true;
+      status.rows = current->snapshot.rows;
+      status.time = current->snapshot.time;
+    }
+    for (const Publish& publish : project.publishes()) {
+      status.servers.push_back(ask(project, publish, name, manifest));
+    }
+    const Transform& from = project.transform(project.dictionary(name).from);
+    status.is_behind = from.dimension && changed_after(project, from, manifest.load);
+  });
   return status;
 }
 

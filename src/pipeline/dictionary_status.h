@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/report.h"
 #include "project/project.h"
 
 namespace dimsmith {
@@ -25,14 +26,20 @@ struct ServerHolding {
   std::string error;  ///< ClickHouse's last exception, or why it cannot be asked. Not redacted.
 };
 
-struct DictionaryStatus {
+struct DictionaryStatus : Attempted {
+  std::string name;
   bool published = false;
+  bool is_behind = false;  ///< Its dimension has changed since.
   uint64_t rows = 0;
   Micros time = 0;  ///< When these rows were first published. An unchanged publish leaves it.
   std::vector<ServerHolding> servers;
+
+  /// Whether a publish is due.
+  bool is_stale() const;
 };
 
 /// Reads the manifest and asks each server. It needs no engine and writes nothing.
+/// A failure is in the result.
 DictionaryStatus dictionary_status(const Project& project, const std::string& name);
 
 }  // namespace dimsmith

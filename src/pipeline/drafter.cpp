@@ -19,12 +19,10 @@ DirectTable direct_table(const Project& project, const Dictionary& dictionary) {
   const Connection& connection = project.connection(rules.connection);
   const DimensionTable table(rules, connection, Access::Read);
   const auto stored = [&](const std::string& name) { return table.column(name)->name; };
-  return {dictionary,
-          connection,
-          table.name().name,
-          dictionary.where,
-          table.name().zone,
-          {{stored(rules.technical_key), stored(rules.start), stored(rules.end)}}};
+  return {
+      dictionary,        connection,
+      table.name().name, dictionary.where,
+      table.name().zone, {{stored(rules.technical_key), stored(rules.start), stored(rules.end)}}};
 }
 
 }  // namespace

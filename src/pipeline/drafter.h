@@ -18,6 +18,7 @@ class Drafter {
   Drafter(Workspace& workspace, const std::string& name, Manifest published, std::string token);
 
   uint64_t rows() const { return profile_.rows; }
+  int64_t load() const { return output_.load; }
   const std::string& rows_digest() const { return profile_.digest; }
 
   /// With the rows' own types, for a recent server that we do not talk to, and for other readers.

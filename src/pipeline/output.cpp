@@ -64,7 +64,10 @@ Output read_dimension(Workspace& workspace, const Transform& transform, Versions
                              Access::Read);
   const Layout layout = Layout::as_recorded(table);
   const Filter filter = versions == Versions::Open ? Filter{{layout.is_open()}} : Filter();
-  return output_of(engine, layout, read_versions(engine, table.target(), layout, filter), versions);
+  Output output =
+      output_of(engine, layout, read_versions(engine, table.target(), layout, filter), versions);
+  output.load = table.newest_record().number;
+  return output;
 }
 
 }  // namespace

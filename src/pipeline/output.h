@@ -23,7 +23,8 @@ struct Output {
   /// Each column has the type that the transform's SELECT gave it, or a wider one if it ever had
   /// that. It is Nullable only if it was there, or if one of these rows holds NULL.
   Schema schema;
-  Strings key;  ///< A dimension's natural key; otherwise empty.
+  Strings key;       ///< A dimension's natural key; otherwise empty.
+  int64_t load = 0;  ///< A stored dimension's newest record; otherwise 0.
 };
 
 /// For a dimension: its loaded columns as the target table holds them, without the unknown row; no

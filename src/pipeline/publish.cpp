@@ -57,6 +57,7 @@ class Publication {
 
   void run(DictionaryReport& report) {
     report.rows = drafter_.rows();
+    next_.load = drafter_.load();
     if (workspace_.project.publishes().empty()) {
       report.status = write_generated();
       return;
@@ -89,10 +90,9 @@ class Publication {
 
   /// Puts the draft's rows into the store and its edition into the next manifest.
   std::string stage(const Draft& draft) {
-    Snapshot snapshot =
-        store_.put(draft.content, draft.columns, [&](const fs::path& file) {
-          return workspace_.engine->write_file(draft.select, "Native", file);
-        });
+    Snapshot snapshot = store_.put(draft.content, draft.columns, [&](const fs::path& file) {
+      return workspace_.engine->write_file(draft.select, "Native", file);
+    });
     snapshot.key_columns = draft.definition.key.size();
     snapshot.ranged = !draft.definition.range.empty();
     std::string id = draft.definition.id();
@@ -121,17 +121,19 @@ class Publication {
     const std::string xml = render_xml(draft.definition);
     next_.current = stage(draft);
     move_user(next_, kGenerated, next_.current);
-    if (before_.find() != nullptr && before_.current != next_.current) {
+    if (options_.forget_earlier) {
+      move_user(next_, kGeneratedBefore, next_.current);
+    } else if (before_.find() != nullptr && before_.current != next_.current) {
       move_user(next_, kGeneratedBefore, before_.current);
     }
-    if (next_ == before_ && file.held(xml)) return PublishStatus::Unchanged;
+    const bool unchanged = next_.editions == before_.editions && file.held(xml);
 
     make_folder(folder);
     const Uninterrupted switching;
     if (file.is_foreign()) file.back_up();
     activate_without_unused();
     if (!file.held(xml)) file.write(xml);
-    return PublishStatus::Written;
+    return unchanged ? PublishStatus::Unchanged : PublishStatus::Written;
   }
 
   /// Does all that can be done before anything changes for a reader.
@@ -193,7 +195,10 @@ class Publication {
   /// their timers nor a restart brings in rows that they did not take.
   void take_back_unwanted_rows() {
     const bool all_failed = !any_server(&Server::ok);
-    if (all_failed && before_.find() != nullptr) next_.current = before_.current;
+    if (all_failed && before_.find() != nullptr) {
+      next_.current = before_.current;
+      next_.load = before_.load;
+    }
     for (const auto& entry : before_.editions) {
       const std::string& id = entry.first;
       const bool tried = any_server([&](const Server& server) { return server.id == id; });

@@ -9,9 +9,10 @@ namespace dimsmith {
 
 /// What the user allows that is refused by default.
 struct PublishOptions {
-  bool allow_deletes = false;  ///< Emptying a dictionary.
-  bool allow_drop = false;     ///< Removing a live attribute.
-  bool adopt = false;          ///< Taking over a name that another config defines.
+  bool allow_deletes = false;   ///< Emptying a dictionary.
+  bool allow_drop = false;      ///< Removing a live attribute.
+  bool adopt = false;           ///< Taking over a name that another config defines.
+  bool forget_earlier = false;  ///< Keeps no snapshot for an earlier config in generated/.
 };
 
 /// Writes a snapshot of the dictionary's rows and brings each server up to date with it. A server

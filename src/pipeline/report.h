@@ -30,7 +30,20 @@ struct TransformReport : Attempted {
   std::optional<Repair> repair;  ///< Of undo and erase, in place of the counts.
 };
 
-enum class PublishStatus { Unchanged, Written, Reloaded, Failed, Leftover, Pruned };
+enum class PublishStatus { Unchanged, Written, Reloaded, Failed, Leftover, Pruned, Planned };
+
+/// What a publish would do to one config.
+struct ConfigPlan {
+  std::string server;  ///< A <publish>'s connection; empty for the file in generated/.
+  std::string layout;
+  std::string layout_reason;
+  std::string published;  ///< XML or DDL as last published, with stars for secrets; empty if none.
+  std::string planned;    ///< The same for the next publish. Equal texts mean no change.
+  /// Why the server could not be asked. Then `planned` is for the version that it last had.
+  std::string unreachable;
+  /// Why the publish would fail there. `planned` is empty if no config is possible.
+  std::string refusal;
+};
 
 struct ServerReport {
   std::string name;
@@ -43,6 +56,7 @@ struct DictionaryReport : Attempted {
   PublishStatus status = PublishStatus::Failed;
   uint64_t rows = 0;
   std::vector<ServerReport> servers;
+  std::vector<ConfigPlan> configs;  ///< Of a plan: one for each <publish>, or one for generated/.
 };
 
 /// What `load`, `publish` and `run` did.

@@ -1,7 +1,6 @@
 #include "project/attributes.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "base/secrets.h"
@@ -86,16 +85,11 @@ Attribute zone(const std::string& name, Zone& target) {
 
 Attribute duration(const std::string& name, int& seconds) {
   return custom(name, [name, &seconds](std::string_view value) {
-    static const std::map<char, int> kUnits = {{'s', 1}, {'m', 60}, {'h', 3600}};
-    constexpr int kLongest = 168 * 3600;
-    const auto found = kUnits.find(value.back());
-    const int unit = found == kUnits.end() ? 1 : found->second;
-    if (found != kUnits.end()) value.remove_suffix(1);
-    const int count = parse_number<int>(value).value_or(0);
-    if (count < 1 || count > kLongest / unit) {
+    const std::optional<Micros> time = parse_duration(value);
+    if (!time || *time > 7 * kDay) {
       fail("'{}' must be a time from 1s to 168h, such as 30s or 5m", name);
     }
-    seconds = count * unit;
+    seconds = static_cast<int>(*time / kSecond);
   });
 }
 

@@ -11,8 +11,14 @@ using Versions = Dictionary::Versions;
 
 /// Other names go to ClickHouse as they are, unless they look like a slip for one of these.
 Strings known_layouts() {
-  Strings names = {"auto",           "flat",    "ip_trie",           "regexp_tree",
-                   "polygon_simple", "polygon", "polygon_index_each", "polygon_index_cell"};
+  Strings names = {"auto",
+                   "flat",
+                   "ip_trie",
+                   "regexp_tree",
+                   "polygon_simple",
+                   "polygon",
+                   "polygon_index_each",
+                   "polygon_index_cell"};
   for (const std::string name : {"hashed", "sparse_hashed", "hashed_array", "range_hashed", "cache",
                                  "ssd_cache", "direct"}) {
     names.insert(names.end(), {name, "complex_key_" + name});
@@ -102,8 +108,9 @@ void check_own_source(const Element& root) {
   } else if (root.has("file")) {
     root.forbid({"connection", "table", "query"}, "cannot go with 'file'");
   } else if (!root.has("connection") || root.has("table") == root.has("query")) {
-    throw root.error("", "<dictionary> takes 'from', or 'file', or 'connection' with one of "
-                         "'table' and 'query'");
+    throw root.error("",
+                     "<dictionary> takes 'from', or 'file', or 'connection' with one of "
+                     "'table' and 'query'");
   }
 }
 
@@ -147,8 +154,9 @@ void check_direct(const Element& root, const Dictionary& dictionary, bool has_ta
     return;
   }
   if (!has_table || !has({"", "mysql", "postgresql", "clickhouse"}, scheme)) {
-    root.forbid({"source"}, "can be direct only for a table or a dimension in MySQL, PostgreSQL "
-                            "or ClickHouse");
+    root.forbid({"source"},
+                "can be direct only for a table or a dimension in MySQL, PostgreSQL "
+                "or ClickHouse");
   }
   root.forbid({"range"}, R"(cannot go with source="direct")");
   if (dictionary.rows == Versions::Latest) {

@@ -60,7 +60,8 @@ std::string Manifest::id_used_by(const std::string& server) const {
 }
 
 std::string Manifest::to_json() const {
-  json stored = {{"format", kFormat}, {"current", current}, {"editions", json::object()}};
+  json stored = {
+      {"format", kFormat}, {"current", current}, {"load", load}, {"editions", json::object()}};
   for (const auto& [id, edition] : editions) stored["editions"][id] = write_edition(edition);
   return stored.dump(2) + "\n";
 }
@@ -71,7 +72,7 @@ Manifest Manifest::from_json(const std::string& text) {
     if (stored.at("format") != kFormat) {
       fail("it has format {}, and this dimsmith reads {}", stored["format"].dump(), kFormat);
     }
-    Manifest manifest{.current = stored.at("current")};
+    Manifest manifest{.current = stored.at("current"), .load = stored.at("load")};
     for (const auto& [id, edition] : stored.at("editions").items()) {
       manifest.editions[id] = read_edition(edition);
     }

@@ -17,7 +17,7 @@ struct Snapshot {
   Schema schema;
   uint64_t rows = 0;
   uint64_t bytes = 0;
-  Micros time = 0;  ///< When it was written.
+  Micros time = 0;         ///< When it was written.
   size_t key_columns = 1;  ///< The first of `schema`.
   /// Whether a range's first and last point follow the key, which then has a row for each range.
   bool ranged = false;
@@ -29,8 +29,8 @@ struct Snapshot {
 struct Edition {
   std::string definition;  ///< JSON, which only src/dictionary reads.
   Snapshot snapshot;
-  std::string rows_digest;  ///< Equal for editions made of the same rows, in whatever types.
-  std::set<std::string> used_by;       ///< Servers that may have this definition.
+  std::string rows_digest;        ///< Equal for editions made of the same rows, in whatever types.
+  std::set<std::string> used_by;  ///< Servers that may have this definition.
   std::set<std::string> confirmed_by;  ///< Those that were seen to load this very snapshot.
 
   bool operator==(const Edition&) const = default;
@@ -40,6 +40,7 @@ struct Edition {
 struct Manifest {
   std::map<std::string, Edition> editions;  ///< By their definitions' ids.
   std::string current;                      ///< The id for readers that name none.
+  int64_t load = 0;  ///< The dimension's newest record when `current` was read from it.
 
   /// Null if there is none. An empty `id` stands for `current`.
   const Edition* find(const std::string& id = {}) const;

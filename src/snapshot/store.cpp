@@ -101,7 +101,8 @@ Snapshot SnapshotWriter::put(const std::string& content, const Schema& schema,
   for (const Snapshot& snapshot : known_) {
     if (snapshot.content == content && is_intact(folder_, snapshot)) return snapshot;
   }
-  Snapshot snapshot{.file = random_hex(8) + ".native", .content = content, .schema = schema, .time = now()};
+  Snapshot snapshot{
+      .file = random_hex(8) + ".native", .content = content, .schema = schema, .time = now()};
   AtomicFile file(folder_ / snapshot.file, kFileMode);
   snapshot.rows = write_rows(file.aside().path());
   snapshot.bytes = fs::file_size(file.aside().path());

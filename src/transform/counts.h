@@ -15,6 +15,8 @@ struct Counts {
   uint64_t overwritten = 0;  ///< Changed only in place.
   uint64_t closed = 0;
   uint64_t unchanged = 0;
+
+  uint64_t changed() const { return inserted + versioned + overwritten + closed; }
 };
 
 /// What undo or erase did, in rows.

@@ -31,7 +31,9 @@ struct People : DimensionProject {
   /// Whether any file of the project but its source has that text.
   bool keeps(std::string_view text) const {
     for (const auto& file : fs::recursive_directory_iterator(path())) {
-      if (file.is_regular_file() && file.path().extension() != ".csv" && contains(read_file(file), text)) return true;
+      if (file.is_regular_file() && file.path().extension() != ".csv" &&
+          contains(read_file(file), text))
+        return true;
     }
     return false;
   }
@@ -45,10 +47,13 @@ TEST_CASE("the command line is checked, and helps", "[commands]") {
   CHECK_THAT(project.succeed({"load", "--help"}), Contains("--allow-deletes"));
   CHECK_THAT(project.succeed({"--version", "--json"}), Catch::StartsWith(R"({"version":"0.)"));
   CHECK(project.fail_with(2, {"lod"}) == "error: unknown command 'lod'; did you mean 'load'?\n");
-  CHECK_THAT(project.fail_with(2, {"load", "--allow-delete"}), Contains("did you mean '--allow-deletes'"));
+  CHECK_THAT(project.fail_with(2, {"load", "--allow-delete"}),
+             Contains("did you mean '--allow-deletes'"));
   CHECK_THAT(project.fail_with(2, {"run", "peple"}), Contains("did you mean 'people'"));
   CHECK_THAT(project.fail_with(2, {"load", "--at", "2026-02-30"}), Contains("--at takes a time"));
-  CHECK(project.run({"history", "t", "--json"}).out == R"({"error":"usage: dimsmith history NAME KEY..."})" "\n");
+  CHECK(project.run({"history", "t", "--json"}).out ==
+        R"({"error":"usage: dimsmith history NAME KEY..."})"
+        "\n");
 
   project.write("rows.csv", "id,name\n-1,a\n");
   project.succeed({"--at", "2026-01-01T02:00:00+02:00", "load"});
@@ -59,7 +64,8 @@ TEST_CASE("the command line is checked, and helps", "[commands]") {
 TEST_CASE("plan shows what the load then does, and writes nothing", "[commands]") {
   const People project(GENERATE(values(kTargetSystems)));
   project.write("rows.csv", "id,name\n1,Ann\n2,Bob\n3,Cy\n");
-  CHECK_THAT(project.succeed({"plan"}), Contains("3 inserted") && Contains("CREATE TABLE") && Contains("inserted id = 1"));
+  CHECK_THAT(project.succeed({"plan"}),
+             Contains("3 inserted") && Contains("CREATE TABLE") && Contains("inserted id = 1"));
   CHECK_THROWS(project.db.lines("SELECT * FROM dimsmith_loads"));
   CHECK_FALSE(fs::exists(project.path("published")));
   project.run_night(1, project.read("rows.csv"));
@@ -67,9 +73,12 @@ TEST_CASE("plan shows what the load then does, and writes nothing", "[commands]"
   project.write("rows.csv", "id,name,city\n1,Anne,Leeds\n2,Bob,York\n4,Di,Hull\n");
   const Strings before = project.db.lines("SELECT * FROM d ORDER BY tk");
   CHECK_THAT(project.succeed({"plan"}),
-             Contains("ADD COLUMN") && Contains("versioned id = 1: name 'Ann' -> 'Anne', city NULL -> 'Leeds'") &&
-                 Contains("overwritten id = 2: city NULL -> 'York'") && Contains("closed id = 3: name 'Cy'") &&
-                 Contains("inserted id = 4: name 'Di', city 'Hull'") && Contains("+") && Contains("<name>city</name>"));
+             Contains("ADD COLUMN") &&
+                 Contains("versioned id = 1: name 'Ann' -> 'Anne', city NULL -> 'Leeds'") &&
+                 Contains("overwritten id = 2: city NULL -> 'York'") &&
+                 Contains("closed id = 3: name 'Cy'") &&
+                 Contains("inserted id = 4: name 'Di', city 'Hull'") && Contains("+") &&
+                 Contains("<name>city</name>"));
   const std::string planned = counts_in(project.succeed({"plan", "--json"}));
   CHECK(project.db.lines("SELECT * FROM d ORDER BY tk") == before);
   CHECK(planned == "1 1 1 1 0");
@@ -78,11 +87,13 @@ TEST_CASE("plan shows what the load then does, and writes nothing", "[commands]"
 
 TEST_CASE("a check stops a load before anything is written, or warns", "[commands]") {
   const People project;
-  project.set_rules(R"(key="id")", R"(<check name="has-name">SELECT id, name FROM result WHERE name IS NULL</check>
+  project.set_rules(R"(key="id")",
+                    R"(<check name="has-name">SELECT id, name FROM result WHERE name IS NULL</check>
     <check name="small" severity="warn">SELECT id FROM s WHERE id > 1</check>)");
   project.write("rows.csv", "id,name\n1,Ann\n2,\n");
-  CHECK_THAT(project.refused_load(1),
-             Contains("check 'has-name' (transforms/t.xml:1) found 1 row:\n  id = '2', name = NULL"));
+  CHECK_THAT(
+      project.refused_load(1),
+      Contains("check 'has-name' (transforms/t.xml:1) found 1 row:\n  id = '2', name = NULL"));
   CHECK_THROWS(project.db.lines("SELECT * FROM d"));
   project.write("rows.csv", "id,name\n1,Ann\n2,Bob\n");
   CHECK_THAT(project.fail_with(0, {"load"}), Contains("warning: transform 't': check 'small'"));
@@ -97,8 +108,14 @@ TEST_CASE("transforms run after those that they read", "[commands]") {
     return fmt::format(R"(<transform><source name="s" transform="{}"{}</transform>)", of, rest);
   };
   project.write("transforms/a.xml", reader("b", R"(/><dimension connection="db" key="id"/>)"));
-  project.write("transforms/b.xml", reader("t", R"( rows="history"/><select>SELECT id, count() AS versions FROM s GROUP BY id</select>)"));
-  project.write("transforms/z.xml", R"(<transform><select>SELECT 1 AS id</select><dimension connection="db" key="id"/></transform>)");
+  project.write(
+      "transforms/b.xml",
+      reader(
+          "t",
+          R"( rows="history"/><select>SELECT id, count() AS versions FROM s GROUP BY id</select>)"));
+  project.write(
+      "transforms/z.xml",
+      R"(<transform><select>SELECT 1 AS id</select><dimension connection="db" key="id"/></transform>)");
   project.write("rows.csv", "id,name\n1,Ann\n");
   project.succeed({"check"});
   project.load(1);
@@ -115,7 +132,8 @@ TEST_CASE("transforms run after those that they read", "[commands]") {
   CHECK_THAT(failed.out, Contains("z: 1 row read"));
 
   project.write("transforms/b.xml", reader("a", "/>"));
-  CHECK_THAT(project.fail_with(2, {"load"}), Contains("transforms/b.xml:1") && Contains("cycle: a -> b -> a"));
+  CHECK_THAT(project.fail_with(2, {"load"}),
+             Contains("transforms/b.xml:1") && Contains("cycle: a -> b -> a"));
   project.write("transforms/b.xml", reader("zz", "/>"));
   CHECK_THAT(project.fail_with(2, {"load"}), Contains("no transform 'zz'; did you mean 'z'?"));
 }
@@ -126,16 +144,19 @@ TEST_CASE("undo takes loads back one by one, and publishes again", "[commands]")
   project.run_night(2, "id,name\n1,Anne\n2,Bob\n");
   project.run_night(9, "id,name,city\n1,Ann,Leeds\n3,Cy,York\n");
   fs::remove_all(project.path(".dimsmith"));
-  CHECK_THAT(project.succeed({"undo", "t"}), Contains("took back the load at 2026-01-09 00:00:00: 2 rows removed, 2 restored"));
+  CHECK_THAT(project.succeed({"undo", "t"}),
+             Contains("took back the load at 2026-01-09 00:00:00: 2 rows removed, 2 restored"));
   CHECK(project.dictionary() == "(1,'Anne',NULL),(2,'Bob',NULL)");
   project.succeed({"undo", "t"});
-  CHECK(project.versions("id, name, city") == Strings{"1|Ann|NULL|1|first|open", "2|Bob|NULL|1|first|open"});
+  CHECK(project.versions("id, name, city") ==
+        Strings{"1|Ann|NULL|1|first|open", "2|Bob|NULL|1|first|open"});
 
   // The load time is free again, the column is new again, and the tks are not.
   CHECK(project.run_night(3, "id,name,city\n1,Ann,Leeds\n2,Rob,York\n") == "0 1 1 0 0");
   CHECK(project.db.value("SELECT max(tk) AS tk FROM d") == "6");
 
-  const std::string edit = GENERATE("UPDATE d SET name = 'x' WHERE tk = 6", "DELETE FROM d WHERE tk = 2");
+  const std::string edit =
+      GENERATE("UPDATE d SET name = 'x' WHERE tk = 6", "DELETE FROM d WHERE tk = 2");
   project.db.execute({edit});
   CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("have been edited since"));
 }
@@ -163,16 +184,21 @@ TEST_CASE("history shows one key, matched exactly", "[commands]") {
   CHECK_THAT(project.succeed({"history", "t", "M", "1", "--json"}),
              Contains(R"("versions":[{"tk":1,"version":1,"time_start":"1900-01-01 00:00:00")"));
   CHECK_THAT(project.fail_with(1, {"history", "t", "m ", "1"}), Contains("no version of that key"));
-  CHECK_THAT(project.fail_with(2, {"history", "t", "m"}), Contains("(shelf, slot), so give 2 values"));
-  CHECK_THAT(project.fail_with(2, {"history", "t", "m", "x"}), Contains("'x' is no value of the key column 'slot'"));
+  CHECK_THAT(project.fail_with(2, {"history", "t", "m"}),
+             Contains("(shelf, slot), so give 2 values"));
+  CHECK_THAT(project.fail_with(2, {"history", "t", "m", "x"}),
+             Contains("'x' is no value of the key column 'slot'"));
 }
 
 TEST_CASE("erase leaves no copy of a key's values", "[commands]") {
   const People project(GENERATE(values(kTargetSystems)));
-  project.set_transform(R"(<source name="s" file="rows.csv"/>)", R"(key="id" input="changes" effective="at")",
+  project.set_transform(R"(<source name="s" file="rows.csv"/>)",
+                        R"(key="id" input="changes" effective="at")",
                         R"(<column name="mail" on-change="overwrite"/>)");
-  project.run_night(1, "id,name,mail,at\n1,Marker1,marker@a,2025-01-01\n2,Bob,marker@b,2025-01-01\n");
-  project.run_night(2, "id,name,mail,at,n\n1,Marker1,marker@c,2025-02-01,1\n1,Marker2,marker@c,2025-03-01,1\n");
+  project.run_night(1,
+                    "id,name,mail,at\n1,Marker1,marker@a,2025-01-01\n2,Bob,marker@b,2025-01-01\n");
+  project.run_night(
+      2, "id,name,mail,at,n\n1,Marker1,marker@c,2025-02-01,1\n1,Marker2,marker@c,2025-03-01,1\n");
   REQUIRE(project.keeps("Marker"));
 
   CHECK_THAT(project.succeed({"erase", "t", "1"}), Contains("2 rows removed"));
@@ -182,20 +208,26 @@ TEST_CASE("erase leaves no copy of a key's values", "[commands]") {
   CHECK(project.db.lines("SELECT part FROM dimsmith_undo").empty());
   CHECK(project.dictionary() == "(2,'Bob',NULL,NULL)");
   CHECK_FALSE(project.keeps("arker"));
-  if (project.db.system() == System::Sqlite) CHECK_FALSE(contains(read_file(project.db.connection().database), "arker"));
+  if (project.db.system() == System::Sqlite)
+    CHECK_FALSE(contains(read_file(project.db.connection().database), "arker"));
 
   CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("no load that can be taken back"));
   CHECK_THAT(project.fail_with(1, {"erase", "t", "1"}), Contains("no version of that key"));
-  CHECK_THAT(project.fail_with(2, {"erase", "t", "2", "--columns", "id"}), Contains("cannot be blanked"));
-  CHECK_THAT(project.fail_with(2, {"erase", "t", "2", "--columns", "mial"}), Contains("did you mean 'mail'"));
+  CHECK_THAT(project.fail_with(2, {"erase", "t", "2", "--columns", "id"}),
+             Contains("cannot be blanked"));
+  CHECK_THAT(project.fail_with(2, {"erase", "t", "2", "--columns", "mial"}),
+             Contains("did you mean 'mail'"));
 }
 
 TEST_CASE("status gives the last load, and fails if it is too old", "[commands]") {
   const People project;
   CHECK_THAT(project.succeed({"status"}), Contains("t: never loaded"));
   project.run_night(1, "id,name\n1,Ann\n");
-  CHECK_THAT(project.succeed({"status"}), Contains("t: loaded 2026-01-01 00:00:00") && Contains("1 inserted") && Contains("dictionary people"));
-  CHECK_THAT(project.run({"status", "--max-age", "26h", "--json"}).out, Contains(R"("status":"stale")"));
+  CHECK_THAT(project.succeed({"status"}), Contains("t: loaded 2026-01-01 00:00:00") &&
+                                              Contains("1 inserted") &&
+                                              Contains("dictionary people"));
+  CHECK_THAT(project.run({"status", "--max-age", "26h", "--json"}).out,
+             Contains(R"("status":"stale")"));
   project.fail_with(1, {"status", "--max-age", "26h"});
   project.succeed({"run"});
   project.succeed({"status", "--max-age", "26h"});
@@ -207,7 +239,8 @@ TEST_CASE("a damaged cache costs only time", "[commands]") {
   for (const auto& file : fs::directory_iterator(project.path(".dimsmith/cache"))) {
     if (file.path().extension() != ".native") continue;
     // This turns the key 2 into a second 1.
-    write_atomically(file, replace_all(read_file(file), std::string_view("\2\0\0\0\0\0\0\0", 8), std::string_view("\1\0\0\0\0\0\0\0", 8)));
+    write_atomically(file, replace_all(read_file(file), std::string_view("\2\0\0\0\0\0\0\0", 8),
+                                       std::string_view("\1\0\0\0\0\0\0\0", 8)));
   }
   CHECK(project.run_night(2, "id,name\n1,Ann\n") == "0 0 0 1 1");
 }

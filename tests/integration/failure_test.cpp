@@ -32,10 +32,11 @@ class Nights : public DimensionProject {
   void set_night(int night) const {
     Strings extra;
     for (int i = 0; i < night; i += 2) extra.push_back(fmt::format(", {0} AS extra{0}", i));
-    set_select(fmt::format("SELECT toInt32(number) AS id, toString(if(id % 3 = 0, {0}, 0)) AS name, "
-                           "toInt32(if(id % 5 = 0, {0}, 0)) AS phone{1} FROM numbers({0} * 20, 3000)",
-                           night, join(extra, "")),
-               R"(key="id")", R"(<column name="phone" on-change="overwrite"/>)");
+    set_select(
+        fmt::format("SELECT toInt32(number) AS id, toString(if(id % 3 = 0, {0}, 0)) AS name, "
+                    "toInt32(if(id % 5 = 0, {0}, 0)) AS phone{1} FROM numbers({0} * 20, 3000)",
+                    night, join(extra, "")),
+        R"(key="id")", R"(<column name="phone" on-change="overwrite"/>)");
   }
 
   static Strings load_of(int night) { return {"load", "--at", january(night + 1)}; }
@@ -89,7 +90,8 @@ struct Loaded : DimensionProject {
   }
 
   void connect_through(const Connection& connection, const std::string& attributes = {}) const {
-    write("dimsmith.xml", "<project>" + TestDatabase::xml(connection, "db", attributes) + "</project>");
+    write("dimsmith.xml",
+          "<project>" + TestDatabase::xml(connection, "db", attributes) + "</project>");
   }
 
   /// Gives the one message of a failed run, after checking that nothing changed.
@@ -97,8 +99,10 @@ struct Loaded : DimensionProject {
     CHECK(outcome.exit_code == 1);
     CHECK(split(trim(outcome.err), '\n').size() == 1);
     CHECK_THAT(outcome.err + outcome.out, !Contains("secret") && !Contains("Exception"));
-    CHECK(db.value("SELECT count(*), max(version), min(time_end) FROM d") == "20000|1|2199-12-31 23:59:59");
-    CHECK(succeed({"sql", "SELECT count(), countIf(name = 'new') FROM dictionary('t')"}) == "20000\t0\n");
+    CHECK(db.value("SELECT count(*), max(version), min(time_end) FROM d") ==
+          "20000|1|2199-12-31 23:59:59");
+    CHECK(succeed({"sql", "SELECT count(), countIf(name = 'new') FROM dictionary('t')"}) ==
+          "20000\t0\n");
     return outcome.err;
   }
 
@@ -129,21 +133,30 @@ TEST_CASE("a run that cannot work says why in one line and changes nothing", "[f
 
   project.connect_through(project.db.connection());
   const Outcome disk_full =
-      Process({"prlimit", "--fsize=100000", built_program("dimsmith"), "-C", project.path(), "run"}).wait();
-  CHECK_THAT(project.message_of(disk_full), Contains(".dimsmith/tmp") && Contains("File too large"));
+      Process({"prlimit", "--fsize=100000", built_program("dimsmith"), "-C", project.path(), "run"})
+          .wait();
+  CHECK_THAT(project.message_of(disk_full),
+             Contains(".dimsmith/tmp") && Contains("File too large"));
 
   const auto with_select = [&](const std::string& select) {
-    project.set_transform(R"(<source name="s" connection="db" table="s"/>)" "\n<select>" + select + "</select>");
+    project.set_transform(R"(<source name="s" connection="db" table="s"/>)"
+                          "\n<select>" +
+                          select + "</select>");
     return project.failed_run();
   };
-  CHECK_THAT(with_select("SELECT id, nam FROM s"), Contains("transforms/t.xml:2") && Contains("`nam`"));
-  CHECK_THAT(with_select("SELECT id, name FROM s WHERE"), Contains("transforms/t.xml:2") && Contains("Syntax error"));
-  CHECK_THAT(with_select("SELECT id, name FROM s WHERE 0"), Contains("no rows") && Contains("--allow-deletes"));
+  CHECK_THAT(with_select("SELECT id, nam FROM s"),
+             Contains("transforms/t.xml:2") && Contains("`nam`"));
+  CHECK_THAT(with_select("SELECT id, name FROM s WHERE"),
+             Contains("transforms/t.xml:2") && Contains("Syntax error"));
+  CHECK_THAT(with_select("SELECT id, name FROM s WHERE 0"),
+             Contains("no rows") && Contains("--allow-deletes"));
   CHECK_THAT(with_select("SELECT * FROM s UNION ALL SELECT * FROM s WHERE id = 7"),
              Contains("duplicate key") && Contains("id = 7 in 2 rows"));
-  CHECK_THAT(with_select("SELECT nullIf(id, 7) AS id, name FROM s"), Contains("column 'id' holds NULL"));
+  CHECK_THAT(with_select("SELECT nullIf(id, 7) AS id, name FROM s"),
+             Contains("column 'id' holds NULL"));
   project.set_transform(R"(<source name="s" connection="db" table="gone"/>)");
-  CHECK_THAT(project.failed_run(), Contains("transforms/t.xml:1") && Contains("gone' doesn't exist"));
+  CHECK_THAT(project.failed_run(),
+             Contains("transforms/t.xml:1") && Contains("gone' doesn't exist"));
 }
 
 TEST_CASE("Ctrl-C ends a run at once, changes nothing and leaves no files", "[failure]") {
@@ -184,7 +197,8 @@ TEST_CASE("a load that is killed leaves the old rows or the new", "[failure][kil
 TEST_CASE("a load whose connection is cut leaves the old rows or the new", "[failure][cut]") {
   const Nights project(GENERATE(System::MariaDb, System::Postgres));
   FaultyLink link(project.db.connection());
-  project.write("dimsmith.xml", "<project>" + TestDatabase::xml(link.connection(), "db") + "</project>");
+  project.write("dimsmith.xml",
+                "<project>" + TestDatabase::xml(link.connection(), "db") + "</project>");
   std::mt19937 random(2);
   std::map<int, uint64_t> bytes;
   check_all_or_nothing(
@@ -218,13 +232,18 @@ TEST_CASE("two loads of one table, from two folders, take turns", "[failure]") {
     const Strings arguments = {"load", "--json", "--at", january(night + 1)};
     const std::array loads = {first.start(arguments), second.start(arguments)};
     for (const auto& load : loads) {
-      wait_until("a load to wait", [&] { return contains(load->err(), "waiting for another load"); });
+      wait_until("a load to wait",
+                 [&] { return contains(load->err(), "waiting for another load"); });
     }
     holder.reset();
-    const Strings counts = spell_each(loads, [](const auto& load) { return counts_in(load->wait().out); });
+    const Strings counts =
+        spell_each(loads, [](const auto& load) { return counts_in(load->wait().out); });
     CHECK(std::count(counts.begin(), counts.end(), "0 0 0 0 3000") == 1);
   }
-  CHECK(first.db.value("SELECT count(*) AS n, count(DISTINCT id) AS ids FROM d WHERE time_end > '2199-01-01'") == "3000|3000");
+  CHECK(
+      first.db.value(
+          "SELECT count(*) AS n, count(DISTINCT id) AS ids FROM d WHERE time_end > '2199-01-01'") ==
+      "3000|3000");
 }
 
 }  // namespace dimsmith::test

@@ -64,7 +64,9 @@ void run_sql(const DimensionProject& project, const Json& step) {
 void check_table(const DimensionProject& project, const Json& story) {
   Strings columns = story.at("expect_columns");
   const Json& names = story.at("dimension");
-  columns.insert(columns.end(), {names.value("version", "version"), names.value("start", "time_start"), names.value("end", "time_end")});
+  columns.insert(columns.end(),
+                 {names.value("version", "version"), names.value("start", "time_start"),
+                  names.value("end", "time_end")});
   Strings actual =
       project.db.lines(fmt::format("SELECT {} FROM d", project.db.session().names(columns)));
   Strings expected = spell_each(story.at("expect"), [](const Json& row) {

@@ -48,12 +48,14 @@ std::optional<std::string> text_of(int value) {
   return value == 0 ? std::nullopt : std::optional(std::to_string(value));
 }
 
-void model_row(std::vector<ModelVersion>& versions, int day, const std::optional<Values>& row, bool is_new) {
+void model_row(std::vector<ModelVersion>& versions, int day, const std::optional<Values>& row,
+               bool is_new) {
   const auto holds_row = [&] {
     return row && !versions.empty() && versions.back().end >= day &&
            versions.back().values[kVersioned] == (*row)[kVersioned];
   };
-  if (!holds_row() && !versions.empty() && versions.back().end == kOpenDay) versions.back().end = day;
+  if (!holds_row() && !versions.empty() && versions.back().end == kOpenDay)
+    versions.back().end = day;
   std::erase_if(versions, [](const ModelVersion& version) { return version.start == version.end; });
   if (!row) return;
   if (!holds_row()) versions.push_back({is_new ? 0 : day, kOpenDay, *row});
@@ -71,7 +73,8 @@ Model model_of(const std::vector<ModelEvent>& events) {
   }
   Model model;
   for (const auto& [place, event] : winners) {
-    model_row(model[event.key], event.day, event.gone ? std::nullopt : std::optional(event.values), false);
+    model_row(model[event.key], event.day, event.gone ? std::nullopt : std::optional(event.values),
+              false);
   }
   return model;
 }
@@ -81,12 +84,23 @@ class Subject {
   Subject(unsigned seed, Dimension::Input input)
       : random(seed), db_(std::data(kTargetSystems)[seed % kTargetSystems.size()]) {
     const bool events = input == Dimension::Input::Changes;
-    transform_.dimension = {.table = "d", .key = {"id"}, .current = "is_current", .input = input,
-                            .close_missing = seed % 4 != 0, .effective = events ? "at" : "",
-                            .deleted = events ? "gone" : "", .sequence = events ? "seq" : "",
-                            .columns = {{"o", OnChange::Overwrite}, {"e", OnChange::OverwriteAll}, {"i", OnChange::Ignore}}};
-    for (const char* name : {"id", "v", "o", "e", "i"}) schema_.push_back({name, Type::integer(32).with_nullable(true)});
-    if (events) schema_.insert(schema_.end(), {{"at", Type::date_time(0)}, {"gone", Type::integer(8)}, {"seq", Type::integer(32)}});
+    transform_.dimension = {
+        .table = "d",
+        .key = {"id"},
+        .current = "is_current",
+        .input = input,
+        .close_missing = seed % 4 != 0,
+        .effective = events ? "at" : "",
+        .deleted = events ? "gone" : "",
+        .sequence = events ? "seq" : "",
+        .columns = {
+            {"o", OnChange::Overwrite}, {"e", OnChange::OverwriteAll}, {"i", OnChange::Ignore}}};
+    for (const char* name : {"id", "v", "o", "e", "i"})
+      schema_.push_back({name, Type::integer(32).with_nullable(true)});
+    if (events)
+      schema_.insert(
+          schema_.end(),
+          {{"at", Type::date_time(0)}, {"gone", Type::integer(8)}, {"seq", Type::integer(32)}});
   }
 
   std::mt19937 random;
@@ -103,8 +117,9 @@ class Subject {
 
   void load(int day, std::vector<TextRow> rows) {
     if (below(4) == 0) fs::remove_all(state_.path() / "cache");
-    DimensionLoad load(*engine_, transform_, db_.connection(), schema_,
-                       {.time = time_of(day), .allow_deletes = true, .state_folder = state_.path()});
+    DimensionLoad load(
+        *engine_, transform_, db_.connection(), schema_,
+        {.time = time_of(day), .allow_deletes = true, .state_folder = state_.path()});
     load.plan(engine_->stage(*stream_of(schema_, std::move(rows))));
     load.commit([] {});
   }
@@ -122,8 +137,10 @@ class Subject {
       for (size_t i = 0; i < versions.size(); ++i) {
         const auto& [start, end, values] = versions[i];
         expected.push_back(fmt::format(
-            "{}|{}|{}|{}|{:d}|{}", key, i + 1, format_time(time_of(start)), format_time(time_of(end)), end == kOpenDay,
-            join(spell_each(values, [](int value) { return text_of(value).value_or("NULL"); }), "|")));
+            "{}|{}|{}|{}|{:d}|{}", key, i + 1, format_time(time_of(start)),
+            format_time(time_of(end)), end == kOpenDay,
+            join(spell_each(values, [](int value) { return text_of(value).value_or("NULL"); }),
+                 "|")));
       }
     }
     REQUIRE(db_.lines("SELECT id, version, time_start, time_end, is_current, v, o, e, i FROM d "
@@ -161,7 +178,8 @@ TEST_CASE("random snapshots, some taken back, give the model's history", "[model
       const bool present = subject.below(4) != 0;
       if (present) rows.push_back(Subject::row_of(key, source[key]));
       if (present || subject.closes_missing()) {
-        model_row(model[key], day, present ? std::optional(source[key]) : std::nullopt, model[key].empty());
+        model_row(model[key], day, present ? std::optional(source[key]) : std::nullopt,
+                  model[key].empty());
       }
     }
     subject.load(day, rows);
@@ -179,7 +197,8 @@ TEST_CASE("events in any order, batching and repetition give one history", "[mod
   Subject subject(seed, Dimension::Input::Changes);
   std::vector<ModelEvent> all;
   for (int sequence = 0; sequence < 60; ++sequence) {
-    all.push_back({subject.below(kKeys), 1 + subject.below(12), sequence, subject.below(5) == 0, subject.any_values()});
+    all.push_back({subject.below(kKeys), 1 + subject.below(12), sequence, subject.below(5) == 0,
+                   subject.any_values()});
   }
   std::vector<ModelEvent> arrived;
   for (int step = 0; step < 8; ++step) {
@@ -190,7 +209,8 @@ TEST_CASE("events in any order, batching and repetition give one history", "[mod
     for (TextRow& row : rows) {
       const ModelEvent& event = arrived.emplace_back(all[subject.random() % all.size()]);
       row = Subject::row_of(event.key, event.values);
-      row.insert(row.end(), {format_time(time_of(event.day)), event.gone ? "1" : "0", std::to_string(event.sequence)});
+      row.insert(row.end(), {format_time(time_of(event.day)), event.gone ? "1" : "0",
+                             std::to_string(event.sequence)});
     }
     subject.load(20 + subject.below(20), rows);
     subject.require_equal_to(model_of(arrived));

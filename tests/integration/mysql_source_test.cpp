@@ -29,7 +29,8 @@ void check_every_type(System system) {
       {"BIGINT", "-9223372036854775808", "bigint", "-9223372036854775808"},
       {"BIGINT UNSIGNED", "18446744073709551615", "bigint unsigned", "18446744073709551615"},
       {"DECIMAL(5,2) UNSIGNED", "999.9", "decimal(5,2)", "999.90"},
-      {"DECIMAL(65,30)", "-1.000000000000000000000000000001", "decimal(65,30)", "-1.000000000000000000000000000001"},
+      {"DECIMAL(65,30)", "-1.000000000000000000000000000001", "decimal(65,30)",
+       "-1.000000000000000000000000000001"},
       {"FLOAT", "16777216.5e-7", "float", "1.677721619606018"},
       {"DOUBLE", "1.7976931348623157e308", "double", "1.7976931348623157e+308"},
       {"DOUBLE(8,2)", "0.1", "double", "0.1"},
@@ -60,20 +61,24 @@ void check_every_type(System system) {
   if (is_mariadb) {
     samples.push_back({"INET6", "'::1'", "varchar(39)", "::1"});
   } else {
-    samples.push_back({"VECTOR(1)", "STRING_TO_VECTOR('[2]')", "varbinary(4)", std::string("\0\0\0\x40", 4)});
+    samples.push_back(
+        {"VECTOR(1)", "STRING_TO_VECTOR('[2]')", "varbinary(4)", std::string("\0\0\0\x40", 4)});
   }
   DimensionProject project(system);
   Strings columns;
-  for (const Sample& sample : samples) columns.push_back(fmt::format("c{} {}", columns.size(), sample.type));
-  project.db.execute({fmt::format("CREATE TABLE s (id INT, {})", join(columns)), "INSERT INTO s (id) VALUES (2)",
-                      fmt::format("INSERT INTO s VALUES (1, {})",
-                                  join(spell_each(samples, [](const Sample& each) { return each.literal; })))});
+  for (const Sample& sample : samples)
+    columns.push_back(fmt::format("c{} {}", columns.size(), sample.type));
+  project.db.execute(
+      {fmt::format("CREATE TABLE s (id INT, {})", join(columns)), "INSERT INTO s (id) VALUES (2)",
+       fmt::format("INSERT INTO s VALUES (1, {})",
+                   join(spell_each(samples, [](const Sample& each) { return each.literal; })))});
   project.set_table_source();
   CHECK(project.load(1) == "2 0 0 0 0");
 
   const std::vector<TextRow> rows = project.db.rows("SELECT * FROM d ORDER BY id");
   const Strings types = project.db.lines(
-      "SELECT REGEXP_REPLACE(COLUMN_TYPE, 'int[(][0-9]+[)]', 'int') AS type FROM information_schema.COLUMNS "
+      "SELECT REGEXP_REPLACE(COLUMN_TYPE, 'int[(][0-9]+[)]', 'int') AS type FROM "
+      "information_schema.COLUMNS "
       "WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = 'd' ORDER BY ORDINAL_POSITION");
   constexpr size_t kFirst = 5;
   for (size_t i = 0; i < samples.size(); ++i) {
@@ -103,25 +108,31 @@ TEST_CASE("a column keeps its source's type through joins, CTEs and unions", "[m
   DimensionProject project(System::MariaDb);
   project.db.execute({"CREATE TABLE a (id INT, Name VARCHAR(7), pic BLOB, unused DATE NOT NULL)",
                       "CREATE TABLE b (id INT, name VARCHAR(9))", "SET sql_mode = ''",
-                      "INSERT INTO a VALUES (1, 'x', 0xFF, '0000-00-00')", "INSERT INTO b VALUES (1, 'y')"});
-  project.set_transform(R"(<source name="a" connection="db" table="a"/><source name="b" connection="db" table="b"/>
+                      "INSERT INTO a VALUES (1, 'x', 0xFF, '0000-00-00')",
+                      "INSERT INTO b VALUES (1, 'y')"});
+  project.set_transform(
+      R"(<source name="a" connection="db" table="a"/><source name="b" connection="db" table="b"/>
     <select>WITH u AS (SELECT id, name FROM a UNION ALL SELECT id + 1, name FROM b)
       SELECT a.id, a.name, u.name AS `u.name`, upper(b.name) AS loud, ifNull(a.pic, '') AS pic
       FROM a JOIN b ON b.id = a.id LEFT JOIN u ON u.id = a.id</select>)");
   project.load(1);
-  CHECK(project.db.lines("SELECT COLUMN_NAME, COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = "
-                         "DATABASE() AND TABLE_NAME = 'd' AND ORDINAL_POSITION > 4 ORDER BY ORDINAL_POSITION") ==
-        Strings{"id|int(11)", "name|varchar(7)", "u.name|varchar(9)", "loud|longtext", "pic|longblob"});
+  CHECK(project.db.lines(
+            "SELECT COLUMN_NAME, COLUMN_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = "
+            "DATABASE() AND TABLE_NAME = 'd' AND ORDINAL_POSITION > 4 ORDER BY ORDINAL_POSITION") ==
+        Strings{"id|int(11)", "name|varchar(7)", "u.name|varchar(9)", "loud|longtext",
+                "pic|longblob"});
 }
 
 TEST_CASE("a zero date becomes NULL where that is allowed, and is refused elsewhere", "[mysql]") {
   DimensionProject project(System::MariaDb);
-  project.db.execute({"SET sql_mode = ''", "CREATE TABLE s (id INT, lax DATETIME, strict DATE NOT NULL)",
+  project.db.execute({"SET sql_mode = ''",
+                      "CREATE TABLE s (id INT, lax DATETIME, strict DATE NOT NULL)",
                       "INSERT INTO s VALUES (1, '0000-00-00', '0000-00-00')"});
   project.set_table_source();
-  CHECK_THAT(project.refused_load(1), Contains("source 's'") && Contains("column 'strict' holds '0000-00-00'"));
-  project.set_transform(R"(<source name="s" connection="db" table="s">
-                             <column name="strict" type="Nullable(Date32)"/></source>)");
+  CHECK_THAT(project.refused_load(1),
+             Contains("source 's'") && Contains("column 'strict' holds '0000-00-00'"));
+  project.set_transform(R"xml(<source name="s" connection="db" table="s">
+    <column name="strict" type="Nullable(Date32)"/></source>)xml");
   project.load(1);
   CHECK(project.versions("id, lax, strict") == Strings{"1|NULL|NULL|1|first|open"});
   project.db.execute({"UPDATE s SET lax = '2020-00-00'"});
@@ -137,7 +148,8 @@ TEST_CASE("a connection's zone applies to DATETIME and not to TIMESTAMP", "[mysq
   project.set_table_source();
   project.load(1);
   CHECK(project.versions("id, local, instant") ==
-        Strings{"1|2025-10-26 00:30:00|2025-10-26 02:30:00|1|first|open", "2|9999-12-31 23:59:59|NULL|1|first|open"});
+        Strings{"1|2025-10-26 00:30:00|2025-10-26 02:30:00|1|first|open",
+                "2|9999-12-31 23:59:59|NULL|1|first|open"});
 }
 
 TEST_CASE("columns, where, query, variables and declared types shape a source", "[mysql]") {
@@ -145,10 +157,12 @@ TEST_CASE("columns, where, query, variables and declared types shape a source", 
   project.db.execute({"CREATE TABLE s (id INT, tag VARCHAR(9), n VARCHAR(9), secret INT)",
                       R"(INSERT INTO s VALUES (1, 'it''s\\', '07', 1), (2, 'b', '300', 2))"});
   project.environment["TAG"] = "it's\\";
-  project.set_transform(R"(<source name="s" connection="db" table="s" columns="id, n" where="tag = ${TAG} -- x">
+  project.set_transform(
+      R"(<source name="s" connection="db" table="s" columns="id, n" where="tag = ${TAG} -- x">
                              <column name="n" type="UInt8"/></source>)");
   project.load(1);
-  CHECK(project.db.lines("SELECT * FROM d") == Strings{"1|1|1900-01-01 00:00:00|2199-12-31 23:59:59|1|7"});
+  CHECK(project.db.lines("SELECT * FROM d") ==
+        Strings{"1|1|1900-01-01 00:00:00|2199-12-31 23:59:59|1|7"});
   project.set_transform(R"(<source name="s" connection="db" query="SELECT id, n FROM s;">
                              <column name="n" type="UInt8"/></source>)");
   CHECK_THAT(project.refused_load(2), Contains("column 'n' holds '300', which UInt8 cannot hold"));
@@ -156,14 +170,17 @@ TEST_CASE("columns, where, query, variables and declared types shape a source", 
 
 TEST_CASE("all tables of a connection are read as of one moment", "[mysql]") {
   DimensionProject project(System::MariaDb);
-  project.db.execute({"CREATE TABLE a (id INT)", "CREATE TABLE b (id INT, v INT)", "INSERT INTO a VALUES (1)",
-                      "INSERT INTO b VALUES (1, 10)", "DO GET_LOCK(DATABASE(), 0)"});
-  project.set_transform(R"x(<source name="a" connection="db" table="a" where="GET_LOCK(DATABASE(), 60 + id)"/>
+  project.db.execute({"CREATE TABLE a (id INT)", "CREATE TABLE b (id INT, v INT)",
+                      "INSERT INTO a VALUES (1)", "INSERT INTO b VALUES (1, 10)",
+                      "DO GET_LOCK(DATABASE(), 0)"});
+  project.set_transform(
+      R"x(<source name="a" connection="db" table="a" where="GET_LOCK(DATABASE(), 60 + id)"/>
     <source name="b" connection="db" table="b"/><select>SELECT id, v FROM a JOIN b USING id</select>)x");
   const auto load = project.start({"load"});
   wait_until("the first read to wait", [&] {
-    return project.db.value("SELECT count(*) FROM information_schema.PROCESSLIST "
-                            "WHERE STATE = 'User lock' AND DB = DATABASE()") == "1";
+    return project.db.value(
+               "SELECT count(*) FROM information_schema.PROCESSLIST "
+               "WHERE STATE = 'User lock' AND DB = DATABASE()") == "1";
   });
   project.db.execute({"UPDATE b SET v = 20", "DO RELEASE_LOCK(DATABASE())"});
   CHECK(load->wait().exit_code == 0);
@@ -175,12 +192,15 @@ TEST_CASE("an error in mid-result never looks like the end of the rows", "[mysql
   db.execute({"CREATE TABLE s AS SELECT seq AS id FROM seq_1_to_50000"});
   const auto rows = db.session().read({{"id", Type::integer(64)}},
                                       "s WHERE id < 40000 OR (SELECT id UNION ALL SELECT 1)", {});
-  CHECK_THROWS_WITH(read_as_text(*rows), Contains("connection 'test'") && Contains("more than 1 row"));
+  CHECK_THROWS_WITH(read_as_text(*rows),
+                    Contains("connection 'test'") && Contains("more than 1 row"));
 }
 
 TEST_CASE("a table that cannot roll back is no target", "[mysql]") {
   DimensionProject project(System::MariaDb);
-  project.db.execute({"CREATE TABLE d (tk INT, version INT, time_start DATETIME, time_end DATETIME, id INT) ENGINE=MyISAM"});
+  project.db.execute(
+      {"CREATE TABLE d (tk INT, version INT, time_start DATETIME, time_end DATETIME, id INT) "
+       "ENGINE=MyISAM"});
   project.set_select("SELECT 1 AS id");
   CHECK_THAT(project.refused_load(1), Contains("'d' is MyISAM"));
 }
@@ -193,9 +213,11 @@ TEST_CASE("a table wider than a MySQL row, and longer than a batch, loads", "[my
                       "INSERT INTO s (id) SELECT seq FROM seq_1_to_20000"});
   project.set_table_source();
   CHECK(project.load(1) == "20000 0 0 0 0");
-  CHECK(project.db.value("SELECT count(DISTINCT id), min(tk), max(tk), min(c99) FROM d") == "20000|1|20000|x");
-  CHECK(project.db.value("SELECT count(*) FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = DATABASE() "
-                         "AND TABLE_NAME = 'd' AND COLUMN_NAME = 'id'") == "1");
+  CHECK(project.db.value("SELECT count(DISTINCT id), min(tk), max(tk), min(c99) FROM d") ==
+        "20000|1|20000|x");
+  CHECK(project.db.value(
+            "SELECT count(*) FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = DATABASE() "
+            "AND TABLE_NAME = 'd' AND COLUMN_NAME = 'id'") == "1");
 }
 
 }  // namespace dimsmith::test

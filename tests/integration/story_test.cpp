@@ -16,8 +16,6 @@ void tell_story(System system, const ClickHouseServer& clickhouse) {
   const std::string schema = read_file(repository_path("samples/mysql/schema.sql"));
   const size_t tables = schema.find("CREATE TABLE");
   crm.execute(split(schema.substr(tables, schema.rfind(';') - tables), ';'));
-                        .substr(0, trim(schema.substr(schema.find("CREATE TABLE"))).size() - 1),
-                    ';'));
 
   ServedProject project;
   project.configure(crm.xml("crm") + warehouse.xml("warehouse") + clickhouse.project_xml());
@@ -39,10 +37,12 @@ void tell_story(System system, const ClickHouseServer& clickhouse) {
   CHECK(fs::exists(clickhouse.config_dir() / "customers_dictionary.xml") == clickhouse.takes_xml());
   clickhouse.query(
       "CREATE TABLE IF NOT EXISTS orders ENGINE = Memory AS "
-      "SELECT toUInt64(number % 2 + 1) AS customer_id, number AS amount FROM numbers(5)");
-  CHECK(clickhouse.query(
-            "SELECT dictGetString('customers', 'name', customer_id) AS name, sum(amount) "
-            "FROM orders GROUP BY name ORDER BY name") == "Alder Bakery\t6\nBirch Books\t4");
+      "SELECT toUInt64(number % 2 + 1) AS customer_id, number AS amount FROM "
+      "numbers(5)");
+  CHECK(clickhouse.query("SELECT dictGetString('customers', 'name', "
+                         "customer_id) AS name, sum(amount) "
+                         "FROM orders GROUP BY name ORDER BY name") ==
+        "Alder Bakery\t6\nBirch Books\t4");
   CHECK(run(2) == "0 0 0 0 3");
 
   crm.execute({"UPDATE customer SET address_id = 4 WHERE id = 1"});
@@ -53,13 +53,15 @@ void tell_story(System system, const ClickHouseServer& clickhouse) {
                                                         "c.name,", "c.name, c.phone,"));
   CHECK(run(4) == "0 0 3 0 0 reloaded");
   CHECK(look_up("phone") == "555-0101");
-  CHECK(
-      warehouse.lines(
-          "SELECT id, version, time_start, time_end, address, phone FROM d_customer ORDER BY tk") ==
-      Strings{"1|1|1900-01-01 00:00:00|2026-01-03 00:00:00|12 Mill Lane|NULL",
-              "2|1|1900-01-01 00:00:00|2199-12-31 23:59:59|48 Station Road|555-0102",
-              "3|1|1900-01-01 00:00:00|2199-12-31 23:59:59|7 Harbour Street|555-0103",
-              "1|2|2026-01-03 00:00:00|2199-12-31 23:59:59|23 Foundry Row|555-0101"});
+  CHECK(warehouse.lines("SELECT id, version, time_start, time_end, address, "
+                        "phone FROM d_customer ORDER BY tk") ==
+        Strings{"1|1|1900-01-01 00:00:00|2026-01-03 00:00:00|12 Mill Lane|NULL",
+                "2|1|1900-01-01 00:00:00|2199-12-31 23:59:59|48 Station "
+                "Road|555-0102",
+                "3|1|1900-01-01 00:00:00|2199-12-31 23:59:59|7 Harbour "
+                "Street|555-0103",
+                "1|2|2026-01-03 00:00:00|2199-12-31 23:59:59|23 Foundry "
+                "Row|555-0101"});
 }
 
 }  // namespace

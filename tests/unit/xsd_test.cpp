@@ -16,14 +16,14 @@ using Names = std::set<std::string>;
 const Files kEveryElement = {
     {"dimsmith.xml",
      "<project><publish to='c'/><serve/><connection name='c' url='clickhouse://h'/>"
-"<connection name='m' url='mysql://h/d'/></project>"},
+     "<connection name='m' url='mysql://h/d'/></project>"},
     {"transforms/t.xml",
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"
      "<source name='s' file='s.csv'><column name='a' type='String'/></source>"
      "<select>SELECT 1</select></transform>"},
-    {"dictionaries/d.xml", 
-"<dictionary from='t' layout='cache' source='direct'><attribute name='a'/>"
-"<option name='o' value='1'/><replica host='h'/></dictionary>"},
+    {"dictionaries/d.xml",
+     "<dictionary from='t' layout='cache' source='direct'><attribute name='a'/>"
+     "<option name='o' value='1'/><replica host='h'/></dictionary>"},
 };
 
 /// Near no valid word, so that the parser lists them all.
