@@ -8,6 +8,15 @@ mariadb_client=(mariadb --no-defaults "--socket=$scratch/mariadb.sock" --user=ro
   --skip-column-names --default-character-set=utf8mb4)
 sql() { "${mariadb_client[@]}" "$@"; }
 
+# run_case NAME: runs it unless it has run. A case may build on another.
+run_case() {
+  [[ ! -e $scratch/$1.ran ]] || return 0
+  touch "$scratch/$1.ran"
+  [[ -f $repository/bench/cases/$1.sh ]] || die "there is no bench/cases/$1.sh"
+  # shellcheck source=/dev/null
+  source "$repository/bench/cases/$1.sh"
+}
+
 # Starts it once, and exports MARIADB_URL.
 start_mariadb() {
   [[ ! -e $scratch/mariadb ]] || return 0
@@ -48,5 +57,5 @@ print_table() {
   echo "|---|--:|--:|--:|--:|"
   cat "$scratch/table"
   echo
-  echo "Medians of three, on $(nproc) cores of$(grep -m 1 'model name' /proc/cpuinfo | cut -d: -f2)."
+  echo "Medians, on $(nproc) cores of$(grep -m 1 'model name' /proc/cpuinfo | cut -d: -f2)."
 }

@@ -40,6 +40,14 @@ po::options_description describe(const std::string& caption, const std::vector<O
   return description;
 }
 
+/// A key such as -1 is an argument.
+std::vector<po::option> negative_number(Strings& words) {
+  if (!words.front().starts_with('-') || !parse_number<double>(words.front())) return {};
+  const po::option argument("", {words.front()});
+  words.erase(words.begin());
+  return {argument};
+}
+
 /// Parses with these options. The others are errors if `strict`, and are passed over if not.
 void parse_with(const std::vector<Option>& options, bool strict, const Strings& words,
                 Invocation& invocation) {
@@ -47,6 +55,7 @@ void parse_with(const std::vector<Option>& options, bool strict, const Strings& 
   po::command_line_parser parser(words);
   parser.options(description)
       .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
+      .extra_style_parser(negative_number)
       .allow_unregistered();
   invocation.arguments.clear();
   invocation.options.clear();
@@ -75,8 +84,14 @@ std::string usage_line(const Command& command) {
 }  // namespace
 
 const Command* parse_command_line(const Strings& words, Invocation& invocation) {
-  // The command's name says which options there are, so a first pass finds it.
-  parse_with(kGlobalOptions, false, words, invocation);
+  // The command's name says which options there are, so a first pass with all of them finds it.
+  std::vector<Option> options = kGlobalOptions;
+  for (const Command& each : all_commands()) {
+    for (const Option& option : each.options) {
+      if (find_named(options, option.name) == nullptr) options.push_back(option);
+    }
+  }
+  parse_with(options, false, words, invocation);
   if (invocation.arguments.empty()) {
     parse_with(kGlobalOptions, true, words, invocation);
     return nullptr;
@@ -87,7 +102,7 @@ const Command* parse_command_line(const Strings& words, Invocation& invocation) 
     fail_usage("unknown command '{}'{}", name, did_you_mean(name, names_of(all_commands())));
   }
 
-  std::vector<Option> options = kGlobalOptions;
+  options = kGlobalOptions;
   options.insert(options.end(), command->options.begin(), command->options.end());
   parse_with(options, true, words, invocation);
   invocation.arguments.erase(invocation.arguments.begin());

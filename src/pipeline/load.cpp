@@ -93,7 +93,7 @@ class Run {
       load->commit([&] { committing.emplace(); });
     } else {
       job.report.ddl = load->ddl();
-      job.report.examples = describe_examples(load->changes(), load->layout());
+      job.report.examples = describe_examples(engine_, load->changes(), load->layout());
       keep_planned(transform, load->layout(), load->planned_versions());
     }
     job.report.counts = load->changes().counts;

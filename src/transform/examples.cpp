@@ -1,5 +1,7 @@
 #include "transform/examples.h"
 
+#include <fmt/core.h>
+
 namespace dimsmith {
 namespace {
 
@@ -7,6 +9,16 @@ std::string name_of(uint64_t Counts::*kind) {
   if (kind == &Counts::inserted) return "inserted";
   if (kind == &Counts::versioned) return "versioned";
   return kind == &Counts::closed ? "closed" : "overwritten";
+}
+
+ChangedKey difference(std::string change, std::string key, const Layout& layout,
+                      const TextRow& before, const TextRow& after) {
+  ChangedKey changed{std::move(change), std::move(key)};
+  for (size_t i = 0; i < layout.fields.size(); ++i) {
+    if (layout.fields[i].is_key || before[i] == after[i]) continue;
+    changed.values.push_back({layout.fields[i].after.name, before[i], after[i]});
+  }
+  return changed;
 }
 
 /// The fields of a version, whose groups may come from different rows.
@@ -22,20 +34,31 @@ TextRow values_of(const Pool& pool, const Layout& layout, const timeline::Cells&
   return values;
 }
 
+/// A new table's rows never went through a pool.
+std::vector<ChangedKey> first_inserts(Engine& engine, const RowSet& inserts, const Layout& layout) {
+  RowSet shown = inserts.only({layout.fields.begin(), layout.fields.end()});
+  shown.select =
+      fmt::format("SELECT *, {} FROM ({}) LIMIT {}", shown_key(layout, aliases_of(layout.key)),
+                  shown.select, Example::kMostOfAKind);
+  std::vector<ChangedKey> keys;
+  for (const TextRow& row : read_as_text(*engine.query(shown.select))) {
+    keys.push_back(
+        difference("inserted", row.back().value(), layout, TextRow(layout.fields.size()), row));
+  }
+  return keys;
+}
+
 }  // namespace
 
-std::vector<ChangedKey> describe_examples(const Changes& changes, const Layout& layout) {
+std::vector<ChangedKey> describe_examples(Engine& engine, const Changes& changes,
+                                          const Layout& layout) {
+  if (!changes.pool && changes.inserts) return first_inserts(engine, *changes.inserts, layout);
   std::vector<ChangedKey> keys;
   for (const Example& example : changes.examples) {
     const Pool& pool = *changes.pool;
-    ChangedKey& key =
-        keys.emplace_back(ChangedKey{name_of(example.kind), pool.shown_key_of(example.any_row)});
-    const TextRow before = values_of(pool, layout, example.before);
-    const TextRow after = values_of(pool, layout, example.after);
-    for (size_t i = 0; i < before.size(); ++i) {
-      if (layout.fields[i].is_key || before[i] == after[i]) continue;
-      key.values.push_back({layout.fields[i].after.name, before[i], after[i]});
-    }
+    keys.push_back(difference(name_of(example.kind), pool.shown_key_of(example.any_row), layout,
+                              values_of(pool, layout, example.before),
+                              values_of(pool, layout, example.after)));
   }
   return keys;
 }

@@ -8,6 +8,7 @@
 namespace dimsmith {
 
 /// A few keys of each kind of change, with their old and new values.
-std::vector<ChangedKey> describe_examples(const Changes& changes, const Layout& layout);
+std::vector<ChangedKey> describe_examples(Engine& engine, const Changes& changes,
+                                          const Layout& layout);
 
 }  // namespace dimsmith

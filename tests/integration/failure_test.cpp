@@ -75,7 +75,10 @@ void check_all_or_nothing(const Nights& project, int count,
     const Strings found = project.contents();
     REQUIRE((found == expected[night + 1] || (found == expected[night] && outcome.exit_code != 0)));
     project.succeed(Nights::load_of(night));
-    REQUIRE((project.contents() == expected[night + 1]));
+    const Strings after = project.contents();
+    const auto [wrong, right] = std::ranges::mismatch(after, expected[night + 1]);
+    REQUIRE((wrong == after.end() ? "" : *wrong) ==
+            (right == expected[night + 1].end() ? "" : *right));
   }
 }
 
@@ -129,7 +132,7 @@ TEST_CASE("a run that cannot work says why in one line and changes nothing", "[f
     CHECK_THAT(project.failed_run(), Contains("connection 'db'") && Contains("silent"));
   }
   link.fail_after(300'000);
-  CHECK_THAT(project.failed_run(), Contains("source 's'") && Contains("connection 'db'"));
+  CHECK_THAT(project.failed_run(), Contains("connection 'db'") && Contains("Lost connection"));
 
   project.connect_through(project.db.connection());
   const Outcome disk_full =

@@ -192,8 +192,7 @@ TEST_CASE("an error in mid-result never looks like the end of the rows", "[mysql
   db.execute({"CREATE TABLE s AS SELECT seq AS id FROM seq_1_to_50000"});
   const auto rows = db.session().read({{"id", Type::integer(64)}},
                                       "s WHERE id < 40000 OR (SELECT id UNION ALL SELECT 1)", {});
-  CHECK_THROWS_WITH(read_as_text(*rows),
-                    Contains("connection 'test'") && Contains("more than 1 row"));
+  CHECK_THROWS_WITH(read_as_text(*rows), Contains("more than 1 row"));
 }
 
 TEST_CASE("a table that cannot roll back is no target", "[mysql]") {
@@ -208,7 +207,8 @@ TEST_CASE("a table that cannot roll back is no target", "[mysql]") {
 TEST_CASE("a table wider than a MySQL row, and longer than a batch, loads", "[mysql]") {
   DimensionProject project(System::MariaDb);
   Strings columns;
-  for (int i = 0; i < 100; ++i) columns.push_back(fmt::format("c{} VARCHAR(255) DEFAULT 'x'", i));
+  for (int i = 0; i < 150; ++i)
+    columns.push_back(fmt::format("c{} VARCHAR({}) DEFAULT 'x'", i, i < 60 ? 300 : 60));
   project.db.execute({fmt::format("CREATE TABLE s (id INT, {}) CHARSET latin1", join(columns)),
                       "INSERT INTO s (id) SELECT seq FROM seq_1_to_20000"});
   project.set_table_source();

@@ -41,6 +41,8 @@ FaultyLink::~FaultyLink() {
 }
 
 void FaultyLink::fail_after(uint64_t bytes, Fault fault) {
+  starting_over_ = true;
+  wait_until("the link to close its connections", [&] { return !starting_over_; });
   fault_ = fault;
   limit_ = bytes;
   passed_ = 0;
@@ -58,8 +60,9 @@ void FaultyLink::relay(const std::stop_token& stop) {
     poll(ends.data(), ends.size(), 5);
     const bool called = ends.back().revents != 0;
     ends.pop_back();
+    const bool starting_over = starting_over_;
     for (size_t i = 0; i < ends.size(); ++i) {
-      if (ends[i].fd >= 0 && has_failed() && fault_ == Fault::Cut) hang_up(i);
+      if (ends[i].fd >= 0 && (starting_over || (has_failed() && fault_ == Fault::Cut))) hang_up(i);
       if (ends[i].fd < 0 || ends[i].revents == 0 || has_failed()) continue;
       const ssize_t count =
           read(ends[i].fd, buffer.data(), std::min(buffer.size(), limit_ - passed_));
@@ -70,6 +73,7 @@ void FaultyLink::relay(const std::stop_token& stop) {
       }
     }
     std::erase_if(ends, [](const pollfd& end) { return end.fd < 0; });
+    if (starting_over) starting_over_ = false;
     if (has_failed()) std::this_thread::sleep_for(std::chrono::milliseconds(2));
     if (!called) continue;
     ends.push_back({accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC), POLLIN});

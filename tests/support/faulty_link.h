@@ -23,6 +23,7 @@ class FaultyLink {
   const Connection& connection() const { return connection_; }
 
   /// Counts from now, over all connections and both directions. The fault hits all of them.
+  /// Connections from before are closed.
   void fail_after(uint64_t bytes, Fault fault = Fault::Cut);
   uint64_t bytes_passed() const { return passed_; }
   bool has_failed() const { return passed_ >= limit_; }
@@ -35,6 +36,7 @@ class FaultyLink {
   int listener_;
   std::atomic<uint64_t> passed_ = 0;
   std::atomic<uint64_t> limit_ = kNever;
+  std::atomic<bool> starting_over_ = false;
   std::atomic<Fault> fault_ = Fault::Cut;
   std::jthread thread_;
 };

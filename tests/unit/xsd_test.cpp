@@ -20,7 +20,7 @@ const Files kEveryElement = {
     {"transforms/t.xml",
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"
      "<source name='s' file='s.csv'><column name='a' type='String'/></source>"
-     "<select>SELECT 1</select></transform>"},
+     "<select>SELECT 1</select><check name='c'>SELECT 1</check></transform>"},
     {"dictionaries/d.xml",
      "<dictionary from='t' layout='cache' source='direct'><attribute name='a'/>"
      "<option name='o' value='1'/><replica host='h'/></dictionary>"},

@@ -17,6 +17,7 @@ struct IntegerName {
 constexpr std::array<IntegerName, 5> kIntegers = {
     {{"TINYINT", 8}, {"SMALLINT", 16}, {"INT", 32}, {"MEDIUMINT", 32}, {"BIGINT", 64}}};
 
+constexpr uint64_t kLargestFixed = 32;  ///< In bytes, of any column but a string.
 constexpr uint64_t kLongestVarchar = 16'383;
 constexpr uint64_t kTextLength = 65'535;
 constexpr uint64_t kMediumTextLength = 16'777'215;
@@ -101,9 +102,29 @@ void declare(StoredColumn& column) {
 
 /// The most that a column takes of the 65,535 bytes of a row.
 uint64_t bytes_in_row(const StoredColumn& column) {
-  constexpr uint64_t kLargestFixed = 32;
   if (!column.declared.starts_with("VAR")) return kLargestFixed;
   return column.type.length * (column.type.binary ? 1 : 4) + 3;
+}
+
+/// InnoDB keeps a column of up to 255 bytes in the row's page, and only a pointer to a longer one.
+uint64_t bytes_in_page(const StoredColumn& column) {
+  constexpr uint64_t kPointer = 22;
+  const uint64_t bytes = bytes_in_row(column);
+  return bytes > 255 + 3 || column.declared.ends_with("TEXT") ? kPointer : bytes;
+}
+
+/// While the columns take more than `budget`, changes the string that takes most.
+void fit_within(StoredColumns& columns, uint64_t budget, uint64_t (*bytes_of)(const StoredColumn&),
+                void (*relieve)(StoredColumn&)) {
+  uint64_t total = 0;
+  for (const StoredColumn& column : columns) total += bytes_of(column);
+  while (total > budget) {
+    StoredColumn& largest = *std::ranges::max_element(columns, {}, bytes_of);
+    const uint64_t before = bytes_of(largest);
+    if (before <= kLargestFixed) return;
+    relieve(largest);
+    total = total - before + bytes_of(largest);
+  }
 }
 
 }  // namespace
@@ -115,24 +136,18 @@ Type mysql_result_type(::sql::ResultSetMetaData& result, unsigned column) {
 
 StoredColumns mysql_columns_for(const Schema& columns) {
   StoredColumns stored;
-  uint64_t row_bytes = 0;
   for (const Column& column : columns) {
     StoredColumn& made = stored.emplace_back(StoredColumn{column.name, column.type.plain()});
     declare(made);
     made.refuses_nan = true;
-    row_bytes += bytes_in_row(made);
   }
-  // Some room stays free for columns that are added later.
-  constexpr uint64_t kRowBudget = 48'000;
-  while (row_bytes > kRowBudget) {
-    StoredColumn& longest = *std::max_element(
-        stored.begin(), stored.end(),
-        [](const auto& a, const auto& b) { return bytes_in_row(a) < bytes_in_row(b); });
-    if (!longest.declared.starts_with("VAR")) break;
-    row_bytes -= bytes_in_row(longest);
-    declare_string(longest, false);
-    row_bytes += bytes_in_row(longest);
-  }
+  // The limits are 8,126 and 65,535 bytes. Some room stays free for columns that are added later.
+  fit_within(stored, 6'000, bytes_in_page, [](StoredColumn& column) {
+    column.type.length = column.type.binary ? 256 : 64;
+    declare_string(column, true);
+  });
+  fit_within(stored, 48'000, bytes_in_row,
+             [](StoredColumn& column) { declare_string(column, false); });
   return stored;
 }
 

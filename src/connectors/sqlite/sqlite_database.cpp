@@ -163,7 +163,8 @@ void SqliteDatabase::begin_snapshot() {
 }
 
 Schema SqliteDatabase::describe(const std::string& from) {
-  const Statement statement(*this, "SELECT * FROM " + from);
+  const Statement statement(*this, fmt::format("SELECT * FROM {} LIMIT 0", from));
+  statement.step();  // Only that notices DDL by another connection.
   Schema schema;
   for (int i = 0; i < statement.column_count(); ++i) {
     const std::string column = sqlite3_column_name(statement.get(), i);
