@@ -53,7 +53,7 @@ report() {
 }
 
 print_table() {
-  echo "| Case | dimsmith | Peak memory | Hand-written SQL | Speed-up |"
+  echo "| Case | dimsmith | Peak memory | Baseline | Speed-up |"
   echo "|---|--:|--:|--:|--:|"
   cat "$scratch/table"
   echo

@@ -60,7 +60,8 @@ Micros load_time(const Invocation& invocation) {
 }
 
 PublishOptions publish_options(const Invocation& invocation) {
-  return {invocation.has("allow-deletes"), invocation.has("allow-drop"), invocation.has("adopt")};
+  return {invocation.has("allow-deletes"), invocation.has("allow-drop"), invocation.has("adopt"),
+          invocation.has("prune")};
 }
 
 void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,

@@ -35,6 +35,11 @@ class Database {
   /// Adds the rows to a table, whose name is quoted, in the columns that their schema names.
   virtual void insert(const std::string& table, RowStream& rows, const Zone& zone) = 0;
 
+  /// For each of those columns, an expression that prints as the value that read() gives.
+  virtual Strings exact_values(const Schema& columns, const std::string& /*from*/) {
+    return spell_each(columns, [&](const Column& column) { return name(column.name); });
+  }
+
   /// Quoted identifiers with commas between.
   std::string names(const Strings& identifiers) const {
     return join(spell_each(identifiers, [&](const std::string& each) { return name(each); }));

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "connectors/clickhouse/clickhouse_database.h"
 #include "connectors/mysql/mysql_database.h"
 #include "connectors/mysql/mysql_target.h"
 #include "connectors/postgresql/postgres_database.h"
@@ -20,14 +21,16 @@ struct Connector {
 };
 
 constexpr std::array kConnectors = {
+    Connector{"clickhouse", open_clickhouse_source, nullptr},
     Connector{"mysql", open_mysql_source, open_mysql_target},
     Connector{"postgresql", open_postgres_source, open_postgres_target},
     Connector{"sqlite", open_sqlite_source, open_sqlite_target},
 };
 
-const Connector& connector_for(const Connection& connection, std::string_view part) {
+template <typename Open>
+Open opener_for(const Connection& connection, Open Connector::*open, std::string_view part) {
   for (const Connector& connector : kConnectors) {
-    if (connector.scheme == connection.scheme) return connector;
+    if (connector.scheme == connection.scheme && connector.*open != nullptr) return connector.*open;
   }
   fail_usage("{}: a {} connection cannot be a {}", connection.origin, connection.scheme, part);
 }
@@ -35,11 +38,11 @@ const Connector& connector_for(const Connection& connection, std::string_view pa
 }  // namespace
 
 std::unique_ptr<Database> open_source(const Connection& connection) {
-  return connector_for(connection, "source").open_source(connection);
+  return opener_for(connection, &Connector::open_source, "source")(connection);
 }
 
 std::unique_ptr<Target> open_target(const Connection& connection, Access access) {
-  return connector_for(connection, "dimension's target").open_target(connection, access);
+  return opener_for(connection, &Connector::open_target, "dimension's target")(connection, access);
 }
 
 std::string label_of(const Connection& connection) {

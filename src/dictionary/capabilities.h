@@ -9,8 +9,9 @@ struct Capabilities {
   std::string version;
   bool credentials = true;    ///< Its HTTP source sends a user and a password.
   bool polls_configs = true;  ///< It finds a config file on a timer, and follows one that moves.
-  /// Nullable, Decimal, Date32, DateTime64, Bool, arrays and IP addresses; such ranges too.
+  /// Nullable, Decimal, Bool, arrays, and Date32 and DateTime64 from 1900 on; such ranges too.
   bool modern_types = true;
+  bool address_types = true;  ///< IPv4 and IPv6.
   /// hashed_array, complex_key_range_hashed, and max_array_size for flat.
   bool modern_layouts = true;
   bool ddl = true;  ///< CREATE DICTIONARY with a comment, and EXCHANGE DICTIONARIES.

@@ -7,15 +7,19 @@
 namespace dimsmith {
 namespace {
 
-const Strings kModernOthers = {"IPv4", "IPv6", "Int128", "UInt128", "Int256", "UInt256"};
+const Strings kAddresses = {"IPv4", "IPv6"};
+const Strings kModernOthers = {"Int128", "UInt128", "Int256", "UInt256"};
 /// Types whose text says all that a value is.
 const Strings kTextualOthers = {"Enum8", "Enum16", "Time", "Time64", "Nothing", "BFloat16"};
 
 Type other_type(const Column& column, const Capabilities& server) {
   const std::string family = split(column.type.name, '(').front();
   const bool modern = has(kModernOthers, family);
-  if (family == "UUID" || (modern && server.modern_types)) return column.type;
-  if (modern || has(kTextualOthers, family)) return Type::text();
+  const bool address = has(kAddresses, family);
+  if (family == "UUID" || (modern && server.modern_types) || (address && server.address_types)) {
+    return column.type;
+  }
+  if (modern || address || has(kTextualOthers, family)) return Type::text();
   fail("column '{}' has the type {}, which a dictionary cannot hold; cast it in the SELECT",
        column.name, column.type.name);
 }
@@ -24,7 +28,7 @@ Type other_type(const Column& column, const Capabilities& server) {
 Type narrow_time(const Column& column, const Profile& profile, const Capabilities& server,
                  const Schema& published) {
   Type narrow = Type::parse(column.type.kind == Kind::Date ? "Date" : "DateTime");
-  if (column.type.bits == narrow.bits) return narrow;
+
   const Column* before = find_named(published, column.name);
   if (before != nullptr && before->type.kind == Kind::String) return Type::text();
   if (column.type.scale == 0 && !has(profile.wide_times, column.name)) return narrow;

@@ -14,8 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DictionaryLayout, name, complex_key, options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnTraits, default_value, expression, hierarchical, injective)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpSource, url, token_in_url)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replica, host, port, priority)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DirectSource, system, replicas, tls, user, database, table,
-                                   where)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DirectSource, system, replicas, tls, user, database, schema,
+                                   table, where)
 
 Schema Definition::columns() const {
   Schema all = key;

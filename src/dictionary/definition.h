@@ -45,6 +45,7 @@ struct DirectSource {
   std::string user;
   std::string password;
   std::string database;
+  std::string schema;  ///< Of PostgreSQL; empty for the user's search path.
   std::string table;
   std::string where;  ///< Never empty.
 };

@@ -15,7 +15,8 @@ LiveDictionary read_row(clickhouse::Record& row) {
                       .last_exception = row["last_exception"],
                       .elements = parse_number<uint64_t>(row["element_count"]).value_or(0),
                       .is_lazy = type.ends_with("Cache") || type.ends_with("Direct")};
-  if (!type.empty()) live.complex_key = contains(type, "ComplexKey") || type == "Trie";
+  // Most are called ComplexKey..., but one is ComplexHashedArray.
+  if (!type.empty()) live.complex_key = contains(type, "Complex") || type == "Trie";
   return live;
 }
 

@@ -1,5 +1,8 @@
 #include "dictionary/direct_table.h"
 
+#include <algorithm>
+
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/secrets.h"
 #include "connectors/registry.h"
@@ -8,24 +11,44 @@
 namespace dimsmith {
 namespace {
 
-/// What differs between the SQL databases. Each is a format with one argument.
+/// What differs between the SQL databases. Each is a format with one argument. ClickHouse takes a
+/// session as it comes and parses what that prints, so nothing here may depend on its settings.
 struct DirectDialect {
   const char* instant_in_utc;
   const char* first_second_from;  ///< The first whole second at or after a time, since 1970.
   const char* time_of_second;
+  const char* in_utf8;
+  const char* text_from_hex;
 };
 
 const DirectDialect& dialect_of(const std::string& system) {
   static constexpr DirectDialect kMysql = {
       "CONVERT_TZ({}, @@session.time_zone, '+00:00')",
       "CEILING(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {}) * 0.000001)",
-      "TIMESTAMPADD(SECOND, {}, TIMESTAMP '1970-01-01 00:00:00')"};
+      "TIMESTAMPADD(SECOND, {}, TIMESTAMP '1970-01-01 00:00:00')",
+      "CAST(CONVERT({} USING utf8mb4) AS BINARY)", "_utf8mb4 x'{}'"};
   static constexpr DirectDialect kPostgresql = {
       "({} AT TIME ZONE 'UTC')",
       "CAST(CEIL(EXTRACT(EPOCH FROM LEAST(CAST({0} AS TIMESTAMP), CASE WHEN {0} IS NOT NULL THEN "
       "TIMESTAMP '2300-01-01' END))) AS BIGINT)",
-      "(TO_TIMESTAMP({}) AT TIME ZONE 'UTC')"};
+      "(TO_TIMESTAMP({}) AT TIME ZONE 'UTC')",
+      "CONVERT_FROM(CONVERT_TO(CAST({} AS TEXT), 'UTF8'), PG_CLIENT_ENCODING())",
+      "CONVERT_FROM(DECODE('{}', 'hex'), 'UTF8')"};
   return system == "mysql" ? kMysql : kPostgresql;
+}
+
+/// A condition that PostgreSQL works out once, before the first row.
+constexpr const char* kPrintsPortably =
+    "(SELECT SET_CONFIG('DateStyle', 'ISO', TRUE) || SET_CONFIG('IntervalStyle', 'postgres', TRUE) "
+    "|| "
+    "SET_CONFIG('TimeZone', 'UTC', TRUE) || SET_CONFIG('extra_float_digits', '3', TRUE)) IS NOT "
+    "NULL";
+
+std::string literal_for(const std::string& system, std::string_view value) {
+  if (system == "clickhouse") return sql::text(value);
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '\\'; };
+  if (std::ranges::all_of(value, is_plain)) return enclose(value, '\'');
+  return fmt::format(fmt::runtime(dialect_of(system).text_from_hex), to_hex(value));
 }
 
 constexpr int64_t kEarliestSecond = midnight(1900, 1, 1) / kSecond;
@@ -57,8 +80,8 @@ DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connect
               .user = connection.user,
               .password = connection.password,
               .database = connection.database,
+              .schema = connection.schema,
               .table = table} {
-  std::unique_ptr<Database> database;
   if (source_.system == "clickhouse") {
     if (source_.user.empty()) source_.user = "default";
     if (source_.database.empty()) source_.database = "default";
@@ -66,20 +89,21 @@ DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connect
     fail(R"({} asks for verified TLS, which ClickHouse would not keep to; use source="http")",
          label_of(connection));
   } else {
-    database = open_source(connection);
+    const std::unique_ptr<Database> database = open_source(connection);
     stored_ = database->describe(database->name(table));
+    exact_values_ = database->exact_values(stored_, database->name(table));
   }
   // A server that refuses a statement may quote it.
   const std::string literal = sql::text(connection.password);
   register_secret(literal.substr(1, literal.size() - 2));
 
   const auto render = [&](const SqlText& text) {
-    return sql::subquery(text.render([&](std::string_view value) {
-      return database ? database->text(value) : sql::text(value);
-    }));
+    return sql::subquery(
+        text.render([&](std::string_view value) { return literal_for(source_.system, value); }));
   };
   Strings conditions = technical_ ? conditions_on_versions() : Strings();
   if (!where.empty()) conditions.push_back(render(where));
+  if (source_.system == "postgresql") conditions.emplace_back(kPrintsPortably);
   source_.where = conditions.empty() ? "1 = 1" : join(conditions, " AND ");
   for (const AttributeRule& rule : dictionary.attributes) {
     if (!rule.expression.empty()) expressions_[to_lower(rule.name)] = render(rule.expression);
@@ -91,9 +115,10 @@ std::string DirectTable::quoted(const std::string& name) const {
   return enclose(name, source_.system == "mysql" ? '`' : '"');
 }
 
-std::string DirectTable::in_utc(const std::string& column) const {
+std::string DirectTable::value_of(const std::string& column) const {
   const Column* stored = find_named(stored_, column);
-  if (stored == nullptr || !stored->type.has_zone) return quoted(column);
+  if (stored == nullptr) return quoted(column);
+  if (!stored->type.has_zone) return exact_values_.at(static_cast<size_t>(stored - stored_.data()));
   return fmt::format(fmt::runtime(dialect_of(source_.system).instant_in_utc), quoted(column));
 }
 
@@ -103,7 +128,7 @@ std::string DirectTable::first_second_from(const std::string& column) const {
     fail(R"(ClickHouse cannot read the history in '{}', whose times are in {}; use source="http")",
          source_.table, zone_.name());
   }
-  return fmt::format(fmt::runtime(dialect_of(source_.system).first_second_from), in_utc(column));
+  return fmt::format(fmt::runtime(dialect_of(source_.system).first_second_from), value_of(column));
 }
 
 std::string DirectTable::is_open() const {
@@ -130,12 +155,12 @@ Strings DirectTable::conditions_on_versions() const {
 void DirectTable::attach_range(Definition& definition, const Capabilities& server) const {
   const Strings seconds = {fmt::format("GREATEST(COALESCE({0}, {1}), {1})",
                                        first_second_from(technical_->start), kEarliestSecond),
-                           fmt::format("CASE WHEN {} THEN {} ELSE {} - 1 END", is_open(),
-                                       kLatestSecond, first_second_from(technical_->end))};
+                           fmt::format("LEAST(COALESCE({0} - 1, {1}), {1})",
+                                       first_second_from(technical_->end), kLatestSecond)};
   for (size_t i = 0; i < seconds.size(); ++i) {
     Column& bound = definition.range.at(i);
     // An old server would read a time in its own zone, and compares a DateTime to a number.
-    bound.type = server.modern_types ? Type::date_time(0) : Type::integer(64);
+    bound.type = server.modern_types ? Type::date_time(6) : Type::integer(64);
     definition.traits[bound.name].expression =
         server.modern_types
             ? fmt::format(fmt::runtime(dialect_of(source_.system).time_of_second), seconds[i])
@@ -144,10 +169,10 @@ void DirectTable::attach_range(Definition& definition, const Capabilities& serve
 }
 
 /// Gives the expression that reads the column, or nothing if its name does.
-std::string DirectTable::read_as(Column& column, const ColumnTraits& traits,
+std::string DirectTable::read_as(Column& column, bool is_attribute, const ColumnTraits& traits,
                                  const Capabilities& server) const {
   const auto stated = expressions_.find(to_lower(column.name));
-  std::string value = stated != expressions_.end() ? stated->second : in_utc(column.name);
+  std::string value = stated != expressions_.end() ? stated->second : value_of(column.name);
   Type& type = column.type;
   if (source_.system == "clickhouse") {
     if (!type.nullable && type.kind != Kind::Nested) {
@@ -158,12 +183,26 @@ std::string DirectTable::read_as(Column& column, const ColumnTraits& traits,
     }
     return sql::cast(value, type);
   }
+  const Column* stored = stated == expressions_.end() ? find_named(stored_, column.name) : nullptr;
+  const Type& given = stored != nullptr ? stored->type : type;
+  if (given.binary && source_.system == "postgresql") {
+    fail(R"(ClickHouse would read the bytea column '{}' as hex; exclude it, or use source="http")",
+         column.name);
+  }
+  if (given.kind == Kind::String && !given.binary) {
+    value = fmt::format(fmt::runtime(dialect_of(source_.system).in_utf8), value);
+  } else if (source_.system == "mysql" && is_attribute && given.kind == Kind::Integer &&
+             !given.is_signed) {
+    value += " + 0";  // It may be a BIT, which prints as bytes.
+  }
   // ClickHouse parses the database's text: an array is JSON there, and a time has no zone.
   if (type.kind == Kind::Nested || (type.kind == Kind::DateTime && !server.modern_types)) {
     type = Type::text().with_nullable(type.nullable);
   } else if (type.kind == Kind::DateTime) {
-    const bool is_instant = value != quoted(column.name) && stated == expressions_.end();
-    type = Type::parse(fmt::format("DateTime64({}, {})", type.scale,
+    const bool is_instant = stored != nullptr && stored->type.has_zone;
+    // From PostgreSQL it reads microseconds, whatever the type's scale.
+    type = Type::parse(fmt::format("DateTime64({}, {})",
+                                   source_.system == "postgresql" ? 6 : type.scale,
                                    sql::text(is_instant ? "UTC" : zone_.name())))
                .with_nullable(type.nullable);
   }
@@ -175,7 +214,8 @@ void DirectTable::attach(Definition& definition, const Capabilities& server) con
   if (!definition.range.empty()) attach_range(definition, server);
   for (Schema* columns : {&definition.key, &definition.attributes}) {
     for (Column& column : *columns) {
-      const std::string expression = read_as(column, definition.traits_of(column), server);
+      const std::string expression =
+          read_as(column, columns == &definition.attributes, definition.traits_of(column), server);
       if (!expression.empty()) definition.traits[column.name].expression = expression;
     }
   }

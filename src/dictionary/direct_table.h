@@ -29,18 +29,20 @@ class DirectTable {
 
  private:
   std::string quoted(const std::string& name) const;
-  std::string in_utc(const std::string& column) const;
+  std::string value_of(const std::string& column) const;
   std::string first_second_from(const std::string& column) const;
   std::string is_open() const;
   Strings conditions_on_versions() const;
   void attach_range(Definition& definition, const Capabilities& server) const;
-  std::string read_as(Column& column, const ColumnTraits& traits, const Capabilities& server) const;
+  std::string read_as(Column& column, bool is_attribute, const ColumnTraits& traits,
+                      const Capabilities& server) const;
 
   const Dictionary& dictionary_;
   Zone zone_;
   std::optional<Technical> technical_;
   DirectSource source_;
   Schema stored_;
+  Strings exact_values_;                            ///< For each of `stored_`.
   std::map<std::string, std::string> expressions_;  ///< The project's, by lower-case name.
 };
 

@@ -18,6 +18,15 @@ std::string portable_text(const std::string& value, const Type& type) {
       fmt::runtime(as_number ? "leftPad(toString(toUInt32({})), 10, '0')" : "toString({})"), value);
 }
 
+/// Some old servers read a default as an escaped field of TabSeparated, and others as it is.
+std::string portable_default(std::string text, const Column& column, const Capabilities& server) {
+  if (!server.modern_types && text.find_first_of("\\\t\n") != std::string::npos) {
+    fail("the default of '{}' has a backslash, tab or line break, which ClickHouse {} may misread",
+         column.name, server.version);
+  }
+  return text;
+}
+
 std::string sample_key(Engine& engine, const Draft& draft) {
   const Schema& key = draft.definition.key;
   const Strings texts = spell_each(key, [](const Column& column) {
@@ -73,7 +82,7 @@ Draft draft_dictionary(Engine& engine, const Dictionary& dictionary, const Dicti
     if (stated.empty()) continue;
     const std::string text = portable_text(default_as(stated, column.type, type), type);
     definition.traits[column.name].default_value =
-        engine.texts("SELECT " + text).at(0).at(0).value_or("");
+        portable_default(engine.texts("SELECT " + text).at(0).at(0).value_or(""), column, server);
   }
 
   Draft draft{.definition = definition,

@@ -10,7 +10,9 @@ namespace {
 /// Old servers print the first day of 1970 as zeros, and cannot convert all of 2106.
 std::string outside_narrow_range(const std::string& value, const Type& type) {
   const Micros unit = type.kind == Kind::Date ? kDay : kSecond;
-  return fmt::format("toInt64({}) NOT BETWEEN {} AND {}", value, midnight(1970, 1, 2) / unit,
+  // In a type that is narrow already, that day is the usual stand-in for no value.
+  const bool is_narrow = type.bits == (type.kind == Kind::Date ? 16 : 32);
+  return fmt::format("toInt64({}) NOT BETWEEN {} AND {}", value, is_narrow ? 0 : kDay / unit,
                      midnight(2106, 1, 1) / unit - 1);
 }
 

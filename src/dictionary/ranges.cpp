@@ -14,8 +14,6 @@ constexpr int64_t kHighest = std::numeric_limits<int64_t>::max();
 
 constexpr Micros kEarliest = midnight(1900, 1, 1);
 constexpr Micros kLatest = midnight(2300, 1, 1) - 1;
-/// An end is open from the year 2199 on in its table's zone, which may be ahead of UTC.
-constexpr Micros kOpenInAnyZone = midnight(2199, 1, 1) - kDay;
 
 std::string constant(int64_t value) { return fmt::format("toInt64('{}')", value); }
 
@@ -65,10 +63,7 @@ Scale scale_of(RangeUnit unit, const Capabilities& server) {
 }  // namespace
 
 RangeSql range_of_versions(const Column& start, const Column& end) {
-  RangeSql range = range_in(RangeUnit::Microsecond, start, end, -1);
-  range.last = fmt::format("if({0} >= {1}, {2}, {0})", range.last, constant(kOpenInAnyZone),
-                           constant(kHighest));
-  return range;
+  return range_in(RangeUnit::Microsecond, start, end, -1);
 }
 
 RangeSql range_of_columns(const Column& start, const Column& end, bool end_inclusive) {

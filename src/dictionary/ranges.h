@@ -17,7 +17,7 @@ struct RangeSql {
   RangeUnit unit;
 };
 
-/// Always in microseconds. A NULL start is the earliest time, and an open end the latest.
+/// Always in microseconds.
 RangeSql range_of_versions(const Column& start, const Column& end);
 /// NULL is no bound. Throws an Error unless both are integers, or dates or date-times.
 RangeSql range_of_columns(const Column& start, const Column& end, bool end_inclusive);

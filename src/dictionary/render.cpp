@@ -43,6 +43,7 @@ Setting direct_source(const DirectSource& direct, const std::string& id) {
     source.group.push_back({"replica", {}, address});
   }
   if (direct.tls) source.group.push_back(number("secure", 1));
+  if (!direct.schema.empty()) source.group.push_back({"schema", direct.schema});
   source.group.insert(source.group.end(),
                       {{"user", direct.user},
                        {"password", direct.password},

@@ -5,7 +5,6 @@
 #include "pipeline/drafter.h"
 #include "pipeline/refusals.h"
 #include "snapshot/store.h"
-#include "snapshot/token.h"
 
 namespace dimsmith {
 namespace {
@@ -71,11 +70,8 @@ DictionaryReport plan_dictionary(Workspace& workspace, const std::string& name,
   const Project& project = workspace.project;
   DictionaryReport report{.name = name};
   report.attempt([&] {
-    const Serve& serve = project.serve();
-    const Manifest manifest = SnapshotStore(serve.data_dir).manifest(name);
-    const Drafter drafter(
-        workspace, name, manifest,
-        Token::exists(serve.token, serve.data_dir) ? dictionary_token(project, name) : "");
+    const Manifest manifest = SnapshotStore(project.serve().data_dir).manifest(name);
+    const Drafter drafter(workspace, name, manifest, existing_token(project, name));
     report.rows = drafter.rows();
     for (const Publish& publish : project.publishes()) {
       report.configs.push_back(plan_server(project, name, publish, drafter, manifest, options));

@@ -88,8 +88,15 @@ std::string dictionary_token(const Project& project, const std::string& dictiona
   return Token(project.serve().token, project.serve().data_dir).derive(dictionary);
 }
 
+std::string existing_token(const Project& project, const std::string& dictionary) {
+  const Serve& serve = project.serve();
+  return Token::exists(serve.token, serve.data_dir) ? dictionary_token(project, dictionary) : "";
+}
+
 DeploymentPtr open_deployment(const Project& project, const Publish& publish,
                               const std::string& dictionary) {
+  // An old server's errors show the token in a URL, and a token is redacted once it is derived.
+  existing_token(project, dictionary);
   DictionaryServer server(project.connection(publish.to));
   if (publish.config_dir.empty()) {
     return deploy_as_ddl(std::move(server), dictionary, publish.cluster);

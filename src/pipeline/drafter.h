@@ -43,6 +43,8 @@ class Drafter {
 
 /// The token that opens only that dictionary. Makes the project's token if there is none yet.
 std::string dictionary_token(const Project& project, const std::string& dictionary);
+/// The same, but empty if the project has no token yet.
+std::string existing_token(const Project& project, const std::string& dictionary);
 
 /// Looks at the dictionary on the server of that <publish>.
 DeploymentPtr open_deployment(const Project& project, const Publish& publish,

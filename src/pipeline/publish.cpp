@@ -38,6 +38,9 @@ struct Server : Attempted {
 
   bool ok() const { return error.empty(); }
   const std::string& name() const { return publish->to; }
+  bool shares_config(const Server& other) const {
+    return draft.definition.audience == other.draft.definition.audience;
+  }
   PublishStatus status() const {
     if (!ok()) return PublishStatus::Failed;
     return touched ? PublishStatus::Reloaded : PublishStatus::Unchanged;
@@ -105,7 +108,19 @@ class Publication {
     return id;
   }
 
+  bool is_in_project(const std::string& user) const {
+    if (servers_.empty()) return user == kGenerated;
+    return any_server([&](const Server& server) { return server.name() == user; });
+  }
+
   void activate_without_unused() {
+    if (options_.forget_earlier) {
+      const auto has_left = [&](const std::string& user) { return !is_in_project(user); };
+      for (auto& [id, edition] : next_.editions) {
+        std::erase_if(edition.used_by, has_left);
+        std::erase_if(edition.confirmed_by, has_left);
+      }
+    }
     std::erase_if(next_.editions, [&](const auto& entry) {
       return entry.first != next_.current && entry.second.used_by.empty();
     });
@@ -121,9 +136,7 @@ class Publication {
     const std::string xml = render_xml(draft.definition);
     next_.current = stage(draft);
     move_user(next_, kGenerated, next_.current);
-    if (options_.forget_earlier) {
-      move_user(next_, kGeneratedBefore, next_.current);
-    } else if (before_.find() != nullptr && before_.current != next_.current) {
+    if (before_.find() != nullptr && before_.current != next_.current) {
       move_user(next_, kGeneratedBefore, before_.current);
     }
     const bool unchanged = next_.editions == before_.editions && file.held(xml);
@@ -156,6 +169,12 @@ class Publication {
     server.draft =
         drafter_.for_server(*server.publish, deployment.capabilities(), deployment.live());
     refuse_harm(deployment, server.name(), server.draft, options_);
+    for (const Server& other : servers_) {
+      if (other.id.empty() || !other.shares_config(server)) continue;
+      if (other.id == server.draft.definition.id()) continue;
+      fail("'{}' and '{}' need different configs, so each needs a config-dir of its own",
+           other.name(), server.name());
+    }
     server.id = stage(server.draft);
     next_.editions.at(server.id).used_by.insert(server.name());
   }
@@ -170,7 +189,10 @@ class Publication {
     Attempted recording;
     recording.attempt([&] { activate_without_unused(); });
     for (Server& server : servers_) {
-      if (server.ok() || !server.touched) continue;
+      const auto has_taken_config = [&](const Server& other) {
+        return other.ok() && other.shares_config(server);
+      };
+      if (!server.touched || any_server(has_taken_config)) continue;
       Attempted undoing;
       undoing.attempt([&] { server.deployment->roll_back(); });
       if (!undoing.error.empty()) log::warn("while rolling back '{}': {}", name_, undoing.error);

@@ -9,10 +9,11 @@ namespace dimsmith {
 
 /// What the user allows that is refused by default.
 struct PublishOptions {
-  bool allow_deletes = false;   ///< Emptying a dictionary.
-  bool allow_drop = false;      ///< Removing a live attribute.
-  bool adopt = false;           ///< Taking over a name that another config defines.
-  bool forget_earlier = false;  ///< Keeps no snapshot for an earlier config in generated/.
+  bool allow_deletes = false;  ///< Emptying a dictionary.
+  bool allow_drop = false;     ///< Removing a live attribute.
+  bool adopt = false;          ///< Taking over a name that another config defines.
+  /// Keeps no snapshot for an earlier config in generated/, or a server that has left the project.
+  bool forget_earlier = false;
 };
 
 /// Writes a snapshot of the dictionary's rows and brings each server up to date with it. A server

@@ -35,12 +35,12 @@ uint64_t written_at(const File& file) {
   return static_cast<uint64_t>(status.st_mtime);
 }
 
-std::string dictionary_metrics(const SnapshotStore& store, const Strings& dictionaries) {
+std::string dictionary_metrics(const SnapshotStore& store) {
   Family up("dictionary_up", "gauge", "1 if the current snapshot can be served.");
   Family rows("dictionary_rows", "gauge", "Rows of the current snapshot.");
   Family bytes("dictionary_bytes", "gauge", "Size of the current snapshot.");
   Family time("dictionary_snapshot_timestamp_seconds", "gauge", "When it was written.");
-  for (const std::string& name : dictionaries) {
+  for (const std::string& name : store.names()) {
     try {
       const std::optional<OpenSnapshot> open = open_published(store, name, "");
       if (!open) continue;
@@ -67,7 +67,7 @@ void ServeMetrics::count(const HttpOutcome& outcome) {
   }
 }
 
-std::string ServeMetrics::render(const SnapshotStore& store, const Strings& dictionaries) const {
+std::string ServeMetrics::render(const SnapshotStore& store) const {
   Family requests("http_requests_total", "counter", "Requests that got an answer.");
   Family bytes("http_response_bytes_total", "counter",
                "Body bytes of answers that went out whole.");
@@ -80,7 +80,7 @@ std::string ServeMetrics::render(const SnapshotStore& store, const Strings& dict
     bytes.add(bytes_);
     cut.add(cut_);
   }
-  return requests.text() + bytes.text() + cut.text() + dictionary_metrics(store, dictionaries);
+  return requests.text() + bytes.text() + cut.text() + dictionary_metrics(store);
 }
 
 }  // namespace dimsmith

@@ -14,7 +14,7 @@ class ServeMetrics {
  public:
   void count(const HttpOutcome& outcome);
   /// In Prometheus's text format. A damaged dictionary is reported as such.
-  std::string render(const SnapshotStore& store, const Strings& dictionaries) const;
+  std::string render(const SnapshotStore& store) const;
 
  private:
   mutable std::mutex mutex_;

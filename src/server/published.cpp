@@ -7,14 +7,6 @@
 
 namespace dimsmith {
 
-Strings published_names(const fs::path& data_dir) {
-  std::error_code none_yet;
-  Strings names = spell_each(fs::directory_iterator(data_dir / "dictionaries", none_yet),
-                             [](const auto& entry) { return entry.path().filename().string(); });
-  std::ranges::sort(names);
-  return names;
-}
-
 std::optional<OpenSnapshot> open_published(const SnapshotStore& store, const std::string& name,
                                            const std::string& id) {
   std::optional<OpenSnapshot> open = store.open(name, id);

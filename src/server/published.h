@@ -7,9 +7,6 @@
 
 namespace dimsmith {
 
-/// The dictionaries that have a folder in the store, in order.
-Strings published_names(const fs::path& data_dir);
-
 /// As SnapshotStore::open(), and also throws for a file that does not start as its snapshot must.
 std::optional<OpenSnapshot> open_published(const SnapshotStore& store, const std::string& name,
                                            const std::string& id);

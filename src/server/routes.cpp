@@ -85,7 +85,7 @@ bool Routes::may_read(const HttpRequest& request) const {
 HttpReply Routes::answer(const HttpRequest& request) {
   if (request.path == kHealthPath) return {200, "ok\n"};
   if (request.path == "/metrics") {
-    return {.text = metrics_.render(store_, published_names(serve_.data_dir)),
+    return {.text = metrics_.render(store_),
             .headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
   }
   const std::string dictionary = dictionary_of(request);

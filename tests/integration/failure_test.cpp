@@ -17,12 +17,6 @@ namespace {
 
 using Catch::Contains;
 
-/// The documented environment variable raises a test's number of rounds.
-int rounds(const char* variable, int quick) {
-  const char* stated = std::getenv(variable);
-  return stated == nullptr ? quick : std::stoi(stated);
-}
-
 /// A dimension of 3,000 keys whose every night inserts, versions, overwrites and closes some, and
 /// now and then adds a column.
 class Nights : public DimensionProject {

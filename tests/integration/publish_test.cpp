@@ -1,56 +1,10 @@
-#include <atomic>
-#include <csignal>
-#include <thread>
-
 #include <catch2/catch.hpp>
-#include <nlohmann/json.hpp>
 
-#include "base/error.h"
-#include "support/clickhouse_server.h"
-#include "support/dictionary_project.h"
+#include "support/published.h"
 
 namespace dimsmith::test {
-namespace {
 
 using Catch::Contains;
-
-struct Published : DictionaryProject {
-  const ClickHouseServer& server;
-
-  explicit Published(bool oldest)
-      : server(oldest ? ClickHouseServer::oldest() : ClickHouseServer::recent()) {
-    configure(server.project_xml());
-    start_serve();
-  }
-
-  std::string run_status(const Strings& flags = {}) const {
-    Strings arguments = {"run", "--json"};
-    arguments.insert(arguments.end(), flags.begin(), flags.end());
-    return nlohmann::json::parse(succeed(arguments))["dictionaries"][0]["status"];
-  }
-
-  /// What it printed, on either stream.
-  std::string refused() const {
-    const Outcome outcome = run({"run"});
-    CHECK(outcome.exit_code == 3);
-    return outcome.out + outcome.err;
-  }
-
-  std::string get(const std::string& attribute, const std::string& key,
-                  const std::string& type = "String") const {
-    return server.query(fmt::format("SELECT dictGet{}('{}', '{}', {})",
-                                    server.takes_xml() ? type : "", name, attribute, key));
-  }
-  std::string name_of(int id) const { return get("name", fmt::format("toUInt64({})", id)); }
-  std::string live(const std::string& column) const {
-    return server.query(
-        fmt::format("SELECT {} FROM system.dictionaries WHERE name LIKE '{}%'", column, name));
-  }
-  void reload() const { server.query("SYSTEM RELOAD DICTIONARY " + name); }
-  fs::path config() const { return server.config_dir() / (name + "_dictionary.xml"); }
-};
-
-}  // namespace
 
 TEST_CASE("a dictionary follows its rows and columns", "[publish]") {
   Published project(GENERATE(true, false));
@@ -70,6 +24,12 @@ TEST_CASE("a dictionary follows its rows and columns", "[publish]") {
   CHECK(project.snapshot_count() == 1);
 
   if (project.server.takes_xml()) {
+    // ClickHouse's timer sees a change only in whole seconds, even after a clock was set back.
+    const auto ahead = fs::last_write_time(project.config()) + std::chrono::hours(1);
+    fs::last_write_time(project.config(), ahead);
+    project.set_dictionary(R"(lifetime="600")");
+    project.run_status();
+    CHECK(fs::last_write_time(project.config()) > ahead);
     CHECK(fs::status(project.config()).permissions() == fs::perms(0640));
     CHECK(read_file(project.config()) == project.succeed({"config", project.name}));
     CHECK_THAT(read_file(project.config()), !Contains(project.token()));
@@ -87,10 +47,27 @@ TEST_CASE("each type reaches each server without loss", "[publish]") {
   struct Case {
     std::string value, old_type, on_old, on_recent;
   };
-  const std::vector<Case> cases = {
+  std::vector<Case> cases = {
       {"toDecimal64('2.50', 2)", "String", "2.50", "2.5"},
       {"CAST(7, 'Decimal(10, 0)')", "Int64", "7", "7"},
       {"true", "UInt8", "1", "true"},
+      {"toDecimal256('-1.000000000000000000000000000000000000001', 39)", "String",
+       "-1.000000000000000000000000000000000000001", "-1.000000000000000000000000000000000000001"},
+      {"toDate(0)", "Date", "0000-00-00", "1970-01-01"},
+      {"toFloat32(0.1)", "Float32", "0.1", "0.1"},
+      {"-inf", "Float64", "-inf", "-inf"},
+      {"toInt128('-18446744073709551616')", "String", "-18446744073709551616",
+       "-18446744073709551616"},
+      {"toUInt256('18446744073709551616')", "String", "18446744073709551616",
+       "18446744073709551616"},
+      {"toFixedString('ab', 2)", "String", "ab", "ab"},
+      {"toDate('2149-06-06')", "String", "2149-06-06", "2149-06-06"},
+      {"toDateTime(1000000000, 'UTC')", "DateTime", "2001-09-09 10:46:40", "2001-09-09 01:46:40"},
+      {"CAST(NULL, 'Nullable(String)')", "String", "", "\\N"},
+      {"[[1, NULL], []]", "String", "[[1,null],[]]", "[[1,NULL],[]]"},
+      {"[toLowCardinality('x')]", "String", R"(["x"])", "['x']"},
+      {"(1, 'a')", "String", R"([1,"a"])", R"([1,"a"])"},
+      {"toIPv6('2001:db8::1')", "String", "2001:db8::1", "2001:db8::1"},
       {"toDate32('2006-02-14')", "Date", "2006-02-14", "2006-02-14"},
       {"toDate32('1950-02-14')", "String", "1950-02-14", "1950-02-14"},
       {"toDateTime64('2006-02-14 01:00:00', 0, 'UTC')", "DateTime", "2006-02-14 10:00:00",
@@ -108,6 +85,10 @@ TEST_CASE("each type reaches each server without loss", "[publish]") {
       {"toUUID('00000000-0000-0000-0000-00000000000a')", "UUID",
        "00000000-0000-0000-0000-00000000000a", "00000000-0000-0000-0000-00000000000a"},
   };
+  for (const std::string type : {"Int8", "Int16", "Int32", "Int64", "UInt8", "UInt16", "UInt32"}) {
+    const std::string value = type.starts_with('U') ? "255" : "-128";
+    cases.push_back({fmt::format("to{}({})", type, value), type, value, value});
+  }
   std::string columns = "id";
   for (size_t i = 0; i < cases.size(); ++i)
     columns += fmt::format(", {} AS c{}", cases[i].value, i);
@@ -121,7 +102,7 @@ TEST_CASE("each type reaches each server without loss", "[publish]") {
 
   if (!old) return;
   project.set_plain_select(replace_all(columns, "toDate32('2006", "toDate32('1906"));
-  CHECK_THAT(project.refused(), Contains("column 'c3' is published as Date"));
+  CHECK_THAT(project.refused(), Contains("is published as Date, which on ClickHouse 18.16"));
 }
 
 TEST_CASE("auto keeps the key's shape", "[publish]") {
@@ -145,8 +126,9 @@ TEST_CASE("auto keeps the key's shape", "[publish]") {
     CHECK(project.get("name", "tuple(toInt32(2))") == "Bob");
   }
   SECTION("of two columns") {
-    project.set_plain_select("id * 2 AS twice, id, name", "name,id");
+    project.set_plain_select("id * 2 AS twice, 0 AS zero, id, name", "name,id");
     project.run_status();
+    CHECK(project.run_status() == "unchanged");
     CHECK(project.get("twice", "('Bob', toInt32(2))", "Int64") == "4");
   }
 }
@@ -221,6 +203,11 @@ TEST_CASE("a failed publish leaves the old answers, and the next repairs", "[pub
     CHECK_THAT(project.refused(), Contains("dimsmith serve"));
     project.start_serve();
   }
+  SECTION("the definition is broken") {
+    project.set_dictionary(R"(key="id" layout="no_such_layout")");
+    CHECK_THAT(project.refused(), Contains("no_such_layout"));
+    project.set_dictionary(R"(key="id")");
+  }
   SECTION("ClickHouse cannot reach serve") {
     const std::string source = project.live("source");
     project.configure(project.server.project_xml(),
@@ -235,55 +222,6 @@ TEST_CASE("a failed publish leaves the old answers, and the next repairs", "[pub
   CHECK(project.run_status() == "reloaded");
   CHECK(project.name_of(1) == "New");
   CHECK(project.snapshot_count() == 1);
-}
-
-TEST_CASE("a server that is down does not stop the others", "[publish]") {
-  Published project(true);
-  project.configure(
-      fmt::format(
-          R"(<connection name="down" url="clickhouse://127.0.0.1:{}"/><publish to="down"/>)",
-          free_port()) +
-      project.server.project_xml() + ClickHouseServer::recent().project_xml("recent"));
-  const Outcome outcome = project.run({"run", "--json"});
-  CHECK(outcome.exit_code == 3);
-  CHECK_THAT(outcome.out, Contains("connection 'down'"));
-  CHECK(project.name_of(1) == "Ann");
-  CHECK(ClickHouseServer::recent().query("SELECT dictGet('" + project.name + "', 'name', 1)") ==
-        "Ann");
-}
-
-TEST_CASE("killed publishes fail no query, and the next repairs", "[publish]") {
-  Published project(GENERATE(true, false));
-  project.set_plain_select("id, name");
-  project.run_status();
-  std::atomic<int> failures = 0;
-  std::jthread client([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-      try {
-        failures += project.name_of(1).empty() ? 1 : 0;
-      } catch (const Error&) {
-        ++failures;
-      }
-    }
-  });
-  std::string columns = "id, name";
-  for (int round = 0; round < 6; ++round) {
-    const std::string expected = fmt::format("Ann{}", round);
-    project.set_rows("1," + expected + "\n");
-    if (round % 2 == 1) project.set_plain_select(columns += fmt::format(", 0 AS c{}", round));
-    const std::string manifest = "published/dictionaries/" + project.name + "/manifest.json";
-    const std::string before = project.read(manifest);
-    const auto publish = project.start({"publish"});
-    wait_until("the switch",
-               [&] { return project.read(manifest) != before || !publish->running(); });
-    std::this_thread::sleep_for(std::chrono::milliseconds(round * 2));
-    publish->signal(SIGKILL);
-    publish->wait();
-    project.run_status();
-    CHECK(project.name_of(1) == expected);
-    CHECK(project.live("count()") == "1");
-  }
-  CHECK(failures == 0);
 }
 
 }  // namespace dimsmith::test

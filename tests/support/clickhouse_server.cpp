@@ -17,6 +17,11 @@ constexpr const char* kConfig = R"(<yandex>
   <tmp_path>{0}/tmp/</tmp_path>
   <listen_host>127.0.0.1</listen_host>
   <http_port>{1}</http_port>
+  <tcp_port>{2}</tcp_port>
+  <remote_servers><pair>
+    <shard><replica><host>127.0.0.1</host><port>{2}</port></replica></shard>
+    <shard><replica><host>localhost</host><port>{2}</port></replica></shard>
+  </pair></remote_servers>
   <timezone>Asia/Tokyo</timezone>
   <mark_cache_size>100000000</mark_cache_size>
   <users_config>{0}/users.xml</users_config>
@@ -43,15 +48,20 @@ ClickHouseServer& ClickHouseServer::recent() {
 }
 
 ClickHouseServer::ClickHouseServer(bool takes_xml) : takes_xml_(takes_xml) {
-  const fs::path config = folder_.path() / "config.xml";
   make_folder(config_dir());
-  write_atomically(config, fmt::format(kConfig, folder_.path().string(), port_));
+  write_atomically(folder_.path() / "config.xml",
+                   fmt::format(kConfig, folder_.path().string(), port_, tcp_port_));
   write_atomically(folder_.path() / "users.xml",
                    "<yandex><profiles><default/></profiles><quotas><default/></quotas><users>" +
                        user_xml("default", "") + user_xml(kUser, kPassword) + "</users></yandex>");
+  start();
+}
+
+void ClickHouseServer::start() {
+  const fs::path config = folder_.path() / "config.xml";
   process_ = std::make_unique<Process>(
-      takes_xml ? Strings{"/usr/sbin/clickhouse-server", "--config-file=" + config.string()}
-                : Strings{built_program("chdb_server"), config});
+      takes_xml_ ? Strings{"/usr/sbin/clickhouse-server", "--config-file=" + config.string()}
+                 : Strings{built_program("chdb_server"), config});
   wait_until("ClickHouse to start", [&] {
     if (!process_->running()) fail("ClickHouse did not start: {}", process_->err());
     try {

@@ -16,10 +16,18 @@ class ClickHouseServer {
   /// chDB 26.7, which takes them as DDL.
   static ClickHouseServer& recent();
 
+  /// One of its own, which is the oldest if it takes XML.
+  explicit ClickHouseServer(bool takes_xml);
+  /// Kills it. Its files stay for start().
+  void stop() { process_.reset(); }
+  void start();
+
   bool takes_xml() const { return takes_xml_; }
   /// Where the oldest looks for `*_dictionary.xml`.
   fs::path config_dir() const { return folder_.path() / "dictionaries"; }
 
+  /// Of its native protocol. The cluster `pair` has it twice.
+  int tcp_port() const { return tcp_port_; }
   /// A user that has a password.
   Connection connection() const;
   /// The `<connection>` and `<publish>` elements of a project that publishes here.
@@ -29,10 +37,9 @@ class ClickHouseServer {
   std::string query(const std::string& sql) const;
 
  private:
-  explicit ClickHouseServer(bool takes_xml);
-
   bool takes_xml_;
   int port_ = free_port();
+  int tcp_port_ = free_port();
   ScratchFolder folder_{fs::temp_directory_path()};
   std::unique_ptr<Process> process_;
 };

@@ -1,6 +1,7 @@
 #include "support/process.h"
 
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include <fcntl.h>
@@ -68,6 +69,11 @@ void wait_until(const std::string& what, const std::function<bool()>& condition,
     if (waited.seconds() > seconds) fail("waited {} s for {}", seconds, what);
     std::this_thread::sleep_for(std::chrono::milliseconds(waited.seconds() < 2 ? 3 : 50));
   }
+}
+
+int rounds(const char* variable, int quick) {
+  const char* stated = std::getenv(variable);
+  return stated == nullptr ? quick : std::stoi(stated);
 }
 
 int free_port() {

@@ -46,6 +46,9 @@ class Process {
 void wait_until(const std::string& what, const std::function<bool()>& condition,
                 double seconds = 60);
 
+/// How often a test repeats: `quick`, unless that documented environment variable says otherwise.
+int rounds(const char* variable, int quick);
+
 /// A loopback port that nothing listens on.
 int free_port();
 

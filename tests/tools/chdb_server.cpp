@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   }
   std::string config = std::string("--config-file=") + argv[1];
   std::string query =
-      "--query=SYSTEM START LISTEN HTTP; "
+      "--query=SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; "
       "SELECT sleepEachRow(1) FROM system.numbers SETTINGS max_block_size = 1 FORMAT Null";
   std::vector<char*> arguments = {argv[0], config.data(), query.data()};
   const dimsmith::Chdb& chdb = dimsmith::Chdb::api();

@@ -7,7 +7,7 @@
 namespace dimsmith::clickhouse {
 namespace {
 
-http::Request request_to(const Connection& connection, const std::string& sql) {
+http::Request request_to(const Connection& connection, const std::string& sql, File* download) {
   // Without wait_end_of_query the server may answer 200 and then end the body with an error.
   std::string url =
       fmt::format("{}://{}/?wait_end_of_query=1",
@@ -21,6 +21,7 @@ http::Request request_to(const Connection& connection, const std::string& sql) {
           .user = connection.user.empty() ? "default" : connection.user,
           .password = connection.password,
           .ca_file = connection.ca_file,
+          .download = download,
           .connect_timeout_seconds = connection.connect_timeout_seconds,
           .timeout_seconds = connection.timeout_seconds};
 }
@@ -35,11 +36,11 @@ http::Request request_to(const Connection& connection, const std::string& sql) {
 
 }  // namespace
 
-std::string Client::run(const std::string& sql) const {
+std::string Client::send(const std::string& sql, File* download) const {
   const std::string context = fmt::format("connection '{}' ({})", connection_.name,
                                           http::authority(connection_.host, connection_.port));
   return with_context(context, [&] {
-    http::Response response = http::send(request_to(connection_, sql));
+    http::Response response = http::send(request_to(connection_, sql, download));
     if (response.status != 200 || !response.header("x-clickhouse-exception-code").empty()) {
       fail_with_reason(response);
     }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/files.h"
 #include "project/model.h"
 
 namespace dimsmith::clickhouse {
@@ -18,10 +19,14 @@ class Client {
   explicit Client(Connection connection) : connection_(std::move(connection)) {}
 
   /// Runs one statement to its end, and gives all of its output.
-  std::string run(const std::string& sql) const;
+  std::string run(const std::string& sql) const { return send(sql, nullptr); }
+  /// The same, with the output appended to a file.
+  void download(const std::string& sql, File& file) const { send(sql, &file); }
   std::vector<Record> records(const std::string& select) const;
 
  private:
+  std::string send(const std::string& sql, File* download) const;
+
   Connection connection_;
 };
 

@@ -20,9 +20,27 @@ Handle new_handle() {
   return handle;
 }
 
-size_t append_to(char* bytes, size_t /*one*/, size_t count, void* body) {
-  static_cast<std::string*>(body)->append(bytes, count);
-  return count;
+struct Receiver {
+  CURL* curl;
+  File* download;
+  Response& response;
+  std::exception_ptr failure;  ///< No exception may pass through libcurl.
+};
+
+size_t receive(char* bytes, size_t /*one*/, size_t count, void* into) {
+  auto& [curl, download, response, failure] = *static_cast<Receiver*>(into);
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
+  try {
+    if (download != nullptr && response.status == 200) {
+      download->write({bytes, count});
+    } else {
+      response.body.append(bytes, count);
+    }
+    return count;
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+    return 0;
+  }
 }
 
 void describe_request(CURL* curl, const Request& request) {
@@ -64,10 +82,12 @@ Response send(const Request& request) {
   describe_request(curl, request);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &response.body);
+  Receiver receiver{curl, request.download, response};
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &receiver);
 
   const CURLcode code = curl_easy_perform(curl);
+  if (receiver.failure) std::rethrow_exception(receiver.failure);
   if (code == CURLE_COULDNT_CONNECT) fail("cannot connect; is the server running?");
   if (code == CURLE_OPERATION_TIMEDOUT) fail("the server did not answer in time");
   if (code != CURLE_OK) fail("{}", reason[0] != 0 ? reason.data() : curl_easy_strerror(code));

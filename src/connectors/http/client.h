@@ -17,7 +17,8 @@ struct Request {
   std::optional<std::string> body;
   std::string user;  ///< Empty for no Basic credentials.
   std::string password;
-  fs::path ca_file;  ///< Empty for the system's certificates.
+  fs::path ca_file;          ///< Empty for the system's certificates.
+  File* download = nullptr;  ///< If given, it gets the body of a 200 answer.
   int connect_timeout_seconds = 10;
   int timeout_seconds = 300;  ///< The longest that the server may stay silent.
 };

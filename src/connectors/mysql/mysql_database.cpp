@@ -163,8 +163,12 @@ Schema MysqlDatabase::describe(const std::string& from) {
   });
 }
 
+Strings MysqlDatabase::exact_values(const Schema& columns, const std::string& /*from*/) {
+  return spell_each(columns, [&](const Column& column) { return exact(column); });
+}
+
 RowStreamPtr MysqlDatabase::read(const Schema& columns, const std::string& from, const Zone& zone) {
-  const Strings values = spell_each(columns, [&](const Column& column) { return exact(column); });
+  const Strings values = exact_values(columns, from);
   const std::string sql = fmt::format("SELECT {} FROM {}", join(values), from);
   return calling_mysql(settings_, [&] {
     return std::make_unique<MysqlRows>(settings_, *connection_, sql, columns, zone);

@@ -27,6 +27,7 @@ class MysqlDatabase : public Database {
   void begin_snapshot() override;
   Schema describe(const std::string& from) override;
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
+  Strings exact_values(const Schema& columns, const std::string& from) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
   /// A small result. Nothing if the statement names a table that does not exist.

@@ -88,11 +88,15 @@ Schema PostgresDatabase::describe(const std::string& from) {
   return schema;
 }
 
-RowStreamPtr PostgresDatabase::read(const Schema& columns, const std::string& from,
-                                    const Zone& zone) {
+Strings PostgresDatabase::exact_values(const Schema& columns, const std::string& from) {
   const std::vector<PostgresField> fields =
       session_.describe(fmt::format("SELECT {} FROM {}", names(names_of(columns)), from));
-  const Strings values = spell_each(fields, [&](const auto& field) { return exact(field); });
+  return spell_each(fields, [&](const auto& field) { return exact(field); });
+}
+
+RowStreamPtr PostgresDatabase::read(const Schema& columns, const std::string& from,
+                                    const Zone& zone) {
+  const Strings values = exact_values(columns, from);
   session_.execute(fmt::format("COPY (SELECT {} FROM {}) TO STDOUT", join(values), from));
   return receive_copy(session_, columns, zone);
 }

@@ -22,6 +22,7 @@ class PostgresDatabase : public Database {
   void begin_snapshot() override;
   Schema describe(const std::string& from) override;
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
+  Strings exact_values(const Schema& columns, const std::string& from) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
   PostgresSession& session() { return session_; }
