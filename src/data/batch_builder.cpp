@@ -147,9 +147,8 @@ void BatchBuilder::refuse(size_t column, std::string_view value) const {
 }
 
 bool BatchBuilder::full() const {
-  constexpr uint64_t kRows = 16'384;
   constexpr size_t kStringBytes = size_t{8} << 20U;
-  return rows_ >= kRows || string_bytes_ >= kStringBytes;
+  return rows_ >= most_rows_ || string_bytes_ >= kStringBytes;
 }
 
 Batch BatchBuilder::take() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -32,6 +33,7 @@ class BatchBuilder {
   bool empty() const { return rows_ == 0; }
   /// Whether the batch has reached the size that the engine works best with.
   bool full() const;
+  void limit_rows(uint64_t rows) { most_rows_ = std::min(most_rows_, rows); }
   Batch take();
 
  private:
@@ -52,6 +54,7 @@ class BatchBuilder {
   Schema schema_;
   std::vector<Buffer> buffers_;
   uint64_t rows_ = 0;
+  uint64_t most_rows_ = 16'384;
   size_t string_bytes_ = 0;
 };
 
@@ -63,6 +66,7 @@ class RowByRowStream : public RowStream {
 
   const Schema& schema() const final { return builder_.schema(); }
   std::optional<Batch> next() override;
+  void limit_batches(uint64_t rows) final { builder_.limit_rows(rows); }
 
  protected:
   BatchBuilder& builder() { return builder_; }

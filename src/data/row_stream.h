@@ -25,6 +25,9 @@ class RowStream {
   /// Gives nothing only once the producer has confirmed that every row arrived. Any failure
   /// throws, after which the stream may only be destroyed. At the end it keeps giving nothing.
   virtual std::optional<Batch> next() = 0;
+
+  /// Asks for batches of no more than so many rows. A stream that cannot do that ignores it.
+  virtual void limit_batches(uint64_t /*rows*/) {}
 };
 
 using RowStreamPtr = std::unique_ptr<RowStream>;

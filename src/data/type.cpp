@@ -80,7 +80,11 @@ Type Type::parse(std::string_view spelling) {
   const std::string_view head = spelling.substr(0, open);
   const std::string_view inside =
       open == std::string_view::npos ? "" : spelling.substr(open + 1, spelling.size() - open - 2);
-  if (head == "LowCardinality") return parse(inside);
+  if (head == "LowCardinality") {
+    Type type = parse(inside);
+    type.low_cardinality = true;
+    return type;
+  }
   if (head == "Nullable") return parse(inside).with_nullable(true);
   return parse_bare(spelling, head, split(inside, ','));
 }
@@ -138,6 +142,7 @@ Type Type::plain() const {
   }
   type.nullable = nullable;
   type.guessed = guessed;
+  type.low_cardinality = false;
   return type;
 }
 

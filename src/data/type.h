@@ -34,6 +34,8 @@ struct Type {
   bool has_zone = false;  ///< A DateTime that the database keeps as an instant, not a reading.
   /// Taken from a file's values, so another night's file may suggest another type.
   bool guessed = false;
+  /// Only a new ClickHouse table keeps this. Batches may come with it or without.
+  bool low_cardinality = false;
 
   /// Reads ClickHouse's canonical spelling, as DESCRIBE gives it. Unknown names are Other.
   static Type parse(std::string_view spelling);

@@ -69,7 +69,13 @@ struct TextOptions {
   DateOrder date_order = DateOrder::Unstated;
 };
 
-/// Exactly one of `table`, `query`, `file` and `transform` is set.
+/// For each second; 0 for no limit.
+struct Rate {
+  double rows = 0;
+  double bytes = 0;
+};
+
+/// Exactly one of `table`, `tables`, `query`, `file` and `transform` is set.
 struct Source {
   std::string name;
   std::string connection;
@@ -77,6 +83,10 @@ struct Source {
   Strings columns;  ///< Of a table; empty for all.
   SqlText where;
   SqlText query;
+  std::string tables;  ///< A pattern, in place of `table`, for a <table> target.
+  std::string split_by;
+  int parallel = 1;
+  Rate max_rate;
 
   fs::path file;
   std::string format;  ///< "csv", "tsv", "json", "jsonl" or "parquet"; by default the extension's.
@@ -124,6 +134,32 @@ struct Dimension {
   std::string origin;
 };
 
+/// How many rows may be left out.
+struct ErrorLimit {
+  uint64_t rows = 0;
+  double percent = 0;  ///< Of the rows that were read.
+
+  bool allows_any() const { return rows > 0 || percent > 0; }
+};
+
+/// A <table>: a target without history.
+struct PlainTable {
+  enum class Mode { Replace, Append, Upsert };
+
+  std::string connection;  ///< Empty for the embedded default.
+  std::string name;        ///< With a source's `tables`, `*` stands for each one's name.
+  Mode mode = Mode::Replace;
+  Strings key;              ///< Of an upsert; empty for the source table's primary key.
+  uint64_t batch_rows = 0;  ///< 0 leaves it to the connector.
+  ErrorLimit max_errors;
+  std::string engine;  ///< These three are ClickHouse SQL, for a new table.
+  std::string order_by;
+  std::string partition_by;
+  std::vector<SqlText> before;  ///< A statement each.
+  std::vector<SqlText> after;
+  std::string origin;
+};
+
 /// A SELECT over `result` and the sources that must give no rows.
 struct Check {
   std::string name;
@@ -138,7 +174,10 @@ struct Transform {
   SqlText select;  ///< Empty for all of the only source.
   std::vector<Check> checks;
   std::optional<Dimension> dimension;
+  std::optional<PlainTable> table;
   std::string origin;
+
+  bool has_target() const { return dimension || table; }
 };
 
 /// An <attribute> of a dictionary. Each text is empty unless it is stated.

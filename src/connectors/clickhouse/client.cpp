@@ -1,27 +1,26 @@
 #include "connectors/clickhouse/client.h"
 
 #include "base/error.h"
-#include "connectors/http/client.h"
 #include "engine/sql.h"
 
 namespace dimsmith::clickhouse {
 namespace {
 
-http::Request request_to(const Connection& connection, const std::string& sql, File* download) {
-  // Without wait_end_of_query the server may answer 200 and then end the body with an error.
-  std::string url =
-      fmt::format("{}://{}/?wait_end_of_query=1",
-                  connection.tls || connection.scheme == "clickhouses" ? "https" : "http",
-                  http::authority(connection.host, connection.port));
-  if (!connection.database.empty()) url += "&database=" + http::escape(connection.database);
+http::Request request_to(const Connection& connection, std::string sql, Settings settings) {
+  if (!connection.database.empty()) settings.emplace("database", connection.database);
+  const Strings parameters = spell_each(settings, [](const auto& setting) {
+    return http::escape(setting.first) + "=" + http::escape(setting.second);
+  });
+  const std::string url = fmt::format(
+      "{}://{}/?{}", connection.tls || connection.scheme == "clickhouses" ? "https" : "http",
+      http::authority(connection.host, connection.port), join(parameters, "&"));
   return {.method = "POST",
           .url = url,
           .headers = {"Content-Type: text/plain; charset=utf-8"},
-          .body = sql,
+          .body = std::move(sql),
           .user = connection.user.empty() ? "default" : connection.user,
           .password = connection.password,
           .ca_file = connection.ca_file,
-          .download = download,
           .connect_timeout_seconds = connection.connect_timeout_seconds,
           .timeout_seconds = connection.timeout_seconds};
 }
@@ -36,11 +35,21 @@ http::Request request_to(const Connection& connection, const std::string& sql, F
 
 }  // namespace
 
-std::string Client::send(const std::string& sql, File* download) const {
+std::string Client::run(const std::string& sql, Settings settings) const {
+  // Without this the server may answer 200 and then end the body with an error.
+  settings.emplace("wait_end_of_query", "1");
+  return finish(*start(sql, settings));
+}
+
+std::unique_ptr<http::Exchange> Client::start(std::string sql, const Settings& settings) const {
+  return std::make_unique<http::Exchange>(request_to(connection_, std::move(sql), settings));
+}
+
+std::string Client::finish(http::Exchange& exchange) const {
   const std::string context = fmt::format("connection '{}' ({})", connection_.name,
                                           http::authority(connection_.host, connection_.port));
   return with_context(context, [&] {
-    http::Response response = http::send(request_to(connection_, sql, download));
+    http::Response response = exchange.rest();
     if (response.status != 200 || !response.header("x-clickhouse-exception-code").empty()) {
       fail_with_reason(response);
     }

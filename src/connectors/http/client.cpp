@@ -6,6 +6,7 @@
 #include <curl/curl.h>
 
 #include "base/error.h"
+#include "base/time.h"
 
 namespace dimsmith::http {
 namespace {
@@ -20,27 +21,9 @@ Handle new_handle() {
   return handle;
 }
 
-struct Receiver {
-  CURL* curl;
-  File* download;
-  Response& response;
-  std::exception_ptr failure;  ///< No exception may pass through libcurl.
-};
-
-size_t receive(char* bytes, size_t /*one*/, size_t count, void* into) {
-  auto& [curl, download, response, failure] = *static_cast<Receiver*>(into);
-  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
-  try {
-    if (download != nullptr && response.status == 200) {
-      download->write({bytes, count});
-    } else {
-      response.body.append(bytes, count);
-    }
-    return count;
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-    return 0;
-  }
+size_t append_to(char* bytes, size_t /*one*/, size_t count, void* body) {
+  static_cast<std::string*>(body)->append(bytes, count);
+  return count;
 }
 
 void describe_request(CURL* curl, const Request& request) {
@@ -63,6 +46,8 @@ void describe_request(CURL* curl, const Request& request) {
   curl_easy_setopt(curl, CURLOPT_PROXY, "");
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "dimsmith");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10U);
+  curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 512L << 10U);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, long{request.connect_timeout_seconds});
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, long{request.timeout_seconds});
@@ -70,33 +55,83 @@ void describe_request(CURL* curl, const Request& request) {
 
 }  // namespace
 
-Response send(const Request& request) {
-  Response response;
+struct Exchange::State {
+  Request request;
+  HeaderList headers{curl_slist_append(nullptr, "Expect:"), curl_slist_free_all};
   std::array<char, CURL_ERROR_SIZE> reason{};
-  HeaderList headers(curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
-  for (const std::string& header : request.headers) {
-    curl_slist_append(headers.get(), header.c_str());
+  std::string arrived;
+  std::string given;
+  std::optional<CURLcode> outcome;
+  Handle handle = new_handle();
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(),
+                                                              curl_multi_cleanup};
+
+  bool has_news() const { return !arrived.empty() || outcome; }
+
+  void await_news(int milliseconds) {
+    int count = 0;
+    if (curl_multi_poll(multi.get(), nullptr, 0, milliseconds, nullptr) != CURLM_OK ||
+        curl_multi_perform(multi.get(), &count) != CURLM_OK) {
+      fail("libcurl failed");
+    }
+    if (const CURLMsg* done = curl_multi_info_read(multi.get(), &count))
+      outcome = done->data.result;
   }
-  const Handle handle = new_handle();
-  CURL* curl = handle.get();
-  describe_request(curl, request);
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
-  Receiver receiver{curl, request.download, response};
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &receiver);
 
-  const CURLcode code = curl_easy_perform(curl);
-  if (receiver.failure) std::rethrow_exception(receiver.failure);
-  if (code == CURLE_COULDNT_CONNECT) fail("cannot connect; is the server running?");
-  if (code == CURLE_OPERATION_TIMEDOUT) fail("the server did not answer in time");
-  if (code != CURLE_OK) fail("{}", reason[0] != 0 ? reason.data() : curl_easy_strerror(code));
+  /// Throws if no more will come because something broke.
+  void require_news() {
+    while (!has_news()) await_news(1000);
+    if (!arrived.empty() || outcome == CURLE_OK) return;
+    if (outcome == CURLE_COULDNT_CONNECT) fail("cannot connect; is the server running?");
+    if (outcome == CURLE_OPERATION_TIMEDOUT) fail("the server did not answer in time");
+    fail("{}", reason[0] != 0 ? reason.data() : curl_easy_strerror(outcome.value_or(CURLE_OK)));
+  }
+};
 
+Exchange::Exchange(Request request) : state_(new State{std::move(request)}) {
+  for (const std::string& header : state_->request.headers) {
+    curl_slist_append(state_->headers.get(), header.c_str());
+  }
+  CURL* curl = state_->handle.get();
+  describe_request(curl, state_->request);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, state_->headers.get());
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, state_->reason.data());
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &state_->arrived);
+  curl_multi_add_handle(state_->multi.get(), curl);
+}
+
+Exchange::~Exchange() { curl_multi_remove_handle(state_->multi.get(), state_->handle.get()); }
+
+bool Exchange::wait_for_answer(int milliseconds) {
+  for (const Stopwatch waited; !state_->has_news() && waited.seconds() * 1000 < milliseconds;) {
+    state_->await_news(milliseconds);
+  }
+  return state_->has_news();
+}
+
+Response Exchange::head() {
+  state_->require_news();
+  Response response;
+  CURL* curl = state_->handle.get();
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response.status);
   for (curl_header* header = nullptr;
        (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;) {
     response.headers[to_lower(header->name)] = header->value;
   }
+  return response;
+}
+
+std::string_view Exchange::next() {
+  state_->require_news();
+  state_->given.clear();
+  std::swap(state_->given, state_->arrived);
+  return state_->given;
+}
+
+Response Exchange::rest() {
+  Response response = head();
+  for (std::string_view piece; !(piece = next()).empty();) response.body += piece;
   return response;
 }
 

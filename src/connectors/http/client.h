@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,8 +18,7 @@ struct Request {
   std::optional<std::string> body;
   std::string user;  ///< Empty for no Basic credentials.
   std::string password;
-  fs::path ca_file;          ///< Empty for the system's certificates.
-  File* download = nullptr;  ///< If given, it gets the body of a 200 answer.
+  fs::path ca_file;  ///< Empty for the system's certificates.
   int connect_timeout_seconds = 10;
   int timeout_seconds = 300;  ///< The longest that the server may stay silent.
 };
@@ -33,9 +33,32 @@ struct Response {
   }
 };
 
-/// Gives the whole answer, whatever its status, or throws an Error. TLS is always verified.
-/// Requests carry credentials, so they follow no redirect and use no proxy. Thread-safe.
-Response send(const Request& request);
+/// A request whose answer is read piece by piece, whatever its status. TLS is always verified.
+/// Requests carry credentials, so they follow no redirect and use no proxy. It makes progress only
+/// inside its calls, and destroying it hangs up.
+class Exchange {
+ public:
+  explicit Exchange(Request request);
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange();
+
+  /// Works for up to that long, and says whether the answer has begun or failed.
+  bool wait_for_answer(int milliseconds);
+  /// The status and the headers, with an empty body.
+  Response head();
+  /// The next piece of the body, which lasts until the next call. It is empty only once the whole
+  /// answer has come; a broken one throws, after all that did come.
+  std::string_view next();
+  /// The head, and what is left of the body.
+  Response rest();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+inline Response send(Request request) { return Exchange(std::move(request)).rest(); }
 
 /// `text` as a part of a URL.
 std::string escape(std::string_view text);
