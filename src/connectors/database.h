@@ -1,13 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
+
 #include <string_view>
+#include <vector>
 
 #include "base/time.h"
 #include "data/row_stream.h"
 
 namespace dimsmith {
+
+struct ListedTable {
+  std::string name;
+  bool is_view = false;
+};
 
 /// One connection to a SQL database. It is for one thread, and runs one statement at a time: finish
 /// or destroy a stream before the next call. Every failure throws an Error that names the
@@ -27,6 +35,17 @@ class Database {
   /// From now on every read sees the same state of the database, and nothing can be written.
   virtual void begin_snapshot() = 0;
 
+  /// The same, and gives up to `count` more connections that see that very state of `relations`,
+  /// which are quoted tables or subqueries. Gives none where the database cannot promise that.
+  virtual std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t /*count*/, const Strings& /*relations*/) {
+    begin_snapshot();
+    return {};
+  }
+
+  /// Those that a bare name finds, in order of name.
+  virtual std::vector<ListedTable> tables() = 0;
+  /// Empty if the table has none.
+  virtual Strings primary_key(const std::string& table) = 0;
   /// The columns of a table or subquery, with plain types.
   virtual Schema describe(const std::string& from) = 0;
   /// Streams those columns. A value that its type cannot hold exactly is a failure. `zone` is that
@@ -43,6 +62,17 @@ class Database {
   /// Quoted identifiers with commas between.
   std::string names(const Strings& identifiers) const {
     return join(spell_each(identifiers, [&](const std::string& each) { return name(each); }));
+  }
+
+ protected:
+  /// From rows of a name, and 1 for a view.
+  static std::vector<ListedTable> listed(const std::vector<TextRow>& rows) {
+    std::vector<ListedTable> found;
+    for (const TextRow& row : rows) found.push_back({row.at(0).value(), row.at(1) == "1"});
+    return found;
+  }
+  static Strings first_column(const std::vector<TextRow>& rows) {
+    return spell_each(rows, [](const TextRow& row) { return row.at(0).value(); });
   }
 };
 

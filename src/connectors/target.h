@@ -8,6 +8,7 @@
 
 #include "base/time.h"
 #include "data/row_stream.h"
+#include "project/model.h"
 
 namespace dimsmith {
 
@@ -23,6 +24,8 @@ struct StoredColumn {
   bool takes_any_type = false;  ///< It keeps values of every type, as their text.
   bool refuses_nan = false;     ///< And the infinities.
   bool refuses_nul = false;     ///< The character, in text.
+
+  uint64_t most_bytes = 0;  ///< Of text whose limit is not in characters; else 0.
 
   std::string default_value;  ///< To give a new column, as text; empty for none.
 
@@ -99,6 +102,15 @@ struct TableChange {
   /// found is a failure.
   std::vector<Rows> updates;
   std::vector<Rows> inserts;
+
+  /// These update the row that has their `key`, or else are inserted. A key that repeats among
+  /// them is a failure. `matched` gets the number that updated one.
+  Rows upserts;
+  Strings key;
+  uint64_t* matched = nullptr;
+  /// A user's statements, for before and after the rows.
+  std::vector<SqlText> before;
+  std::vector<SqlText> after;
 };
 
 using ChangeSet = std::vector<TableChange>;

@@ -93,6 +93,13 @@ Attribute duration(const std::string& name, int& seconds) {
   });
 }
 
+Attribute count(const std::string& name, uint64_t& target, uint64_t most) {
+  return custom(name, [name, &target, most](std::string_view value) {
+    target = parse_number<uint64_t>(value).value_or(0);
+    if (target < 1 || target > most) fail("'{}' must be a number from 1 to {}", name, most);
+  });
+}
+
 Attribute percent(const std::string& name, double& target) {
   return custom(name, [name, &target](std::string_view value) {
     target = parse_number<double>(value.substr(0, value.size() - 1)).value_or(-1);

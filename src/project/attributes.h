@@ -27,6 +27,8 @@ Attribute path(const std::string& name, fs::path& target);
 Attribute zone(const std::string& name, Zone& target);
 /// "90", "90s", "5m" or "2h".
 Attribute duration(const std::string& name, int& seconds);
+/// A whole number from 1 to `most`.
+Attribute count(const std::string& name, uint64_t& target, uint64_t most);
 /// "20%".
 Attribute percent(const std::string& name, double& target);
 /// `scheme` names the dialect, and is read only once the attributes before this one are stored.

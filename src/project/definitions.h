@@ -82,6 +82,9 @@ void read_transform(Element& root, Definitions& definitions);
 void read_dictionary(Element& root, Definitions& definitions);
 
 Connection read_connection(Element& element);
+Source read_source(Element& element, const Definitions& definitions);
+/// `transform` has its name and its sources.
+PlainTable read_table(Element& element, const Transform& transform, const Definitions& definitions);
 Dimension read_dimension(Element& element, const std::string& transform,
                          const Definitions& definitions);
 

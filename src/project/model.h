@@ -85,7 +85,7 @@ struct Source {
   SqlText query;
   std::string tables;  ///< A pattern, in place of `table`, for a <table> target.
   std::string split_by;
-  int parallel = 1;
+  uint64_t parallel = 1;
   Rate max_rate;
 
   fs::path file;

@@ -92,26 +92,33 @@ class Lexer {
   bool clickhouse_;
 };
 
-/// The end of the one statement in `sql`.
-size_t statement_end(const LocatedText& sql, const Lexer& lexer) {
+/// Where a statement stands, without the semicolon and the line comments after it.
+struct Span {
+  size_t start = 0;
+  size_t code = 0;  ///< Its first token that is not a comment.
   size_t end = 0;
-  bool closed = false;
-  bool has_code = false;
+};
+
+std::vector<Span> statements_in(const LocatedText& sql, const Lexer& lexer) {
+  std::vector<Span> spans;
+  bool is_open = false;
+  size_t start = 0;
   for (size_t at = 0; at < sql.text.size();) {
     const Token token = lexer.next(at);
     if (token.kind == Kind::Semicolon) {
-      closed = true;
-    } else if (token.kind == Kind::BlockComment) {
-      if (!closed) end = token.end;
+      is_open = false;
+      start = token.end;
     } else if (token.kind != Kind::Space && token.kind != Kind::LineComment) {
-      if (closed) throw sql.error(at, "only one statement may stand here");
-      end = token.end;
-      has_code = true;
+      if (!is_open && token.kind != Kind::BlockComment) {
+        spans.push_back({sql.text.find_first_not_of(" \t\n", start), at});
+        is_open = true;
+      }
+      if (is_open) spans.back().end = token.end;
     }
     at = token.end;
   }
-  if (!has_code) throw sql.error(0, "the SQL is empty");
-  return end;
+  if (spans.empty()) throw sql.error(0, "the SQL is empty");
+  return spans;
 }
 
 /// A neighbour that would merge with a quoted value, or change how it is read.
@@ -149,14 +156,9 @@ SqlText::Piece fill_in(const LocatedText& sql, const Lexer& lexer, size_t at, To
   return {replace_all(value, "''", "'"), true};
 }
 
-}  // namespace
-
-std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme,
-                                      Variables& variables) {
-  const Lexer lexer(sql.text, scheme);
-  const size_t end = statement_end(sql, lexer);
+std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer, const Span& span, Variables& variables) {
   std::vector<SqlText::Piece> pieces;
-  for (size_t at = sql.text.find_first_not_of(" \t\n"); at < end;) {
+  for (size_t at = span.start; at < span.end;) {
     const Token token = lexer.next(at);
     SqlText::Piece piece{sql.text.substr(at, token.end - at)};
     // The second dollar of an opening $$ belongs to the quote, whatever follows it.
@@ -173,6 +175,22 @@ std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view s
     at = token.end;
   }
   return pieces;
+}
+
+}  // namespace
+
+std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme, Variables& variables) {
+  const Lexer lexer(sql.text, scheme);
+  const std::vector<Span> spans = statements_in(sql, lexer);
+  if (spans.size() > 1) throw sql.error(spans[1].code, "only one statement may stand here");
+  return pieces_of(sql, lexer, spans.front(), variables);
+}
+
+std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql, std::string_view scheme, Variables& variables) {
+  const Lexer lexer(sql.text, scheme);
+  std::vector<std::vector<SqlText::Piece>> statements;
+  for (const Span& span : statements_in(sql, lexer)) statements.push_back(pieces_of(sql, lexer, span, variables));
+  return statements;
 }
 
 }  // namespace dimsmith

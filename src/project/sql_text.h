@@ -14,4 +14,8 @@ namespace dimsmith {
 std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme,
                                       Variables& variables);
 
+/// The same for one or more statements with semicolons between.
+std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql, std::string_view scheme,
+                                      Variables& variables);
+
 }  // namespace dimsmith

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/error.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
@@ -8,119 +10,6 @@ namespace dimsmith {
 namespace {
 
 using namespace attribute;
-
-const Strings kFormats = {"csv", "tsv", "json", "jsonl", "parquet"};
-
-void read_declared_column(Element& element, Source& source) {
-  DeclaredColumn column;
-  column.origin = element.origin();
-  element.read({required(label("name", column.name)), required(text("type", column.type))});
-  for (const DeclaredColumn& other : source.declared) {
-    refuse_same_name("column", column, other, element);
-  }
-  source.declared.push_back(std::move(column));
-}
-
-char delimiter_of(const std::string& value) {
-  if (value == "tab" || value == "\\t") return '\t';
-  if (value.size() != 1 || contains("\"\r\n", value)) {
-    fail("'delimiter' is 'tab', or one ASCII character other than a quote");
-  }
-  return value[0];
-}
-
-char decimal_mark_of(const std::string& value) {
-  if (value != "." && value != ",") fail("'decimal' is '.' or ','");
-  return value[0];
-}
-
-size_t line_count_of(const std::string& value) {
-  const std::optional<size_t> count = parse_number<size_t>(value);
-  if (!count) fail("'skip-rows' is a number of lines, such as 2");
-  return *count;
-}
-
-DateOrder date_order_of(const std::string& pattern) {
-  std::string order;
-  for (const char c : to_lower(pattern)) {
-    if (contains("dmy", {&c, 1}) && !contains(order, {&c, 1})) order += c;
-  }
-  if (order == "dmy") return DateOrder::DayFirst;
-  if (order == "mdy") return DateOrder::MonthFirst;
-  if (order != "ymd") fail("'date-format' is like DD/MM/YYYY, MM/DD/YYYY or YYYY-MM-DD");
-  return DateOrder::Unstated;
-}
-
-/// Refuses the options of a text file that the source's format has no use for.
-void check_text_options(const Element& element, const std::string& format) {
-  if (!element.knows("file") || !element.knows("format")) return;
-  if (format != "csv" && format != "tsv") {
-    element.forbid({"delimiter", "skip-rows"}, "applies only to a CSV or TSV file");
-  }
-  if (format.empty() || format == "parquet") {
-    element.forbid({"encoding", "decimal", "date-format"}, "applies only to a text file");
-  }
-}
-
-void check_kind(const Element& element, const Source& source) {
-  if (element.has("transform")) {
-    element.forbid(
-        {"table", "query", "file", "connection", "columns", "where", "format", "timezone"},
-        "cannot go with 'transform'");
-    if (source.declared.empty()) return;
-    throw element.error("", "a transform's columns have their types; cast them in the SELECT");
-  }
-  element.forbid({"rows"}, "applies only to a transform");
-  if (element.has("file")) {
-    element.forbid({"table", "query", "connection", "columns", "where"}, "cannot go with 'file'");
-    return;
-  }
-  if (element.has("query")) {
-    element.forbid({"table", "columns", "where"}, "cannot go with 'query'");
-  } else if (!element.has("table")) {
-    throw element.error("", "<source> needs 'table', 'query', 'file' or 'transform'");
-  }
-  element.forbid({"format"}, "applies only to a file");
-  element.forbid({"timezone"}, "applies only to a file; a database's goes on its <connection>");
-  if (!element.has("connection")) throw element.error("", "<source> needs 'connection'");
-}
-
-Source read_source(Element& element, const Definitions& definitions) {
-  Source source;
-  source.origin = element.origin();
-  TextOptions& options = source.text;
-  std::string scheme;
-  const auto store_connection = [&](const std::string& name) {
-    scheme = definitions.connections.at(name).item.scheme;
-    source.connection = name;
-  };
-  element.read(
-      {
-          required(label("name", source.name)),
-          custom("connection", store_connection),
-          text("table", source.table),
-          list("columns", source.columns),
-          sql("where", source.where, scheme),
-          sql("query", source.query, scheme),
-          path("file", source.file),
-          label("transform", source.transform),
-          choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
-          word("format", source.format, kFormats),
-          zone("timezone", source.zone),
-          text("encoding", options.encoding),
-          custom("delimiter", [&](const auto& value) { options.delimiter = delimiter_of(value); }),
-          custom("skip-rows", [&](const auto& value) { options.skip_rows = line_count_of(value); }),
-          custom("decimal", [&](const auto& value) { options.decimal = decimal_mark_of(value); }),
-          custom("date-format",
-                 [&](const auto& value) { options.date_order = date_order_of(value); }),
-      },
-      {{"column", Child::Count::Many,
-        [&](Element& child) { read_declared_column(child, source); }}});
-  check_kind(element, source);
-  settle_format(source, element);
-  check_text_options(element, source.format);
-  return source;
-}
 
 /// An element that holds SQL, or names a file of it.
 SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
@@ -144,17 +33,18 @@ SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
   return {split_sql(sql, kDialect, element.variables()), source->origin(0)};
 }
 
-}  // namespace
-
-void settle_format(Source& source, const Element& element) {
-  if (source.file.empty() || element.has("format")) return;
-  source.format = to_lower(source.file.extension().string()).erase(0, 1);
-  if (source.format == "ndjson") source.format = "jsonl";
-  if (has(kFormats, source.format)) return;
-  throw element.error(
-      "file", fmt::format("the file's name does not tell its format; set 'format' to one of {}",
-                          join(kFormats)));
+/// A source with `tables` stands for many, so nothing that needs one set of columns can go with it.
+void check_many_tables(const Element& root, const Transform& transform, bool has_select) {
+  const bool many = std::ranges::any_of(transform.sources, [](const Source& each) { return !each.tables.empty(); });
+  if (many && (!transform.table || has_select || !transform.checks.empty())) {
+    throw root.error("", "a source with 'tables' needs a <table>, and takes no <select> or <check>");
+  }
+  if (many && !contains(transform.table->name, "*")) {
+    throw root.error("", "with 'tables', the <table>'s name needs a * that stands for each table's name");
+  }
 }
+
+}  // namespace
 
 void read_transform(Element& root, Definitions& definitions) {
   Transform transform;
@@ -187,17 +77,23 @@ void read_transform(Element& root, Definitions& definitions) {
   const auto take_dimension = [&](Element& element) {
     transform.dimension = read_dimension(element, transform.name, definitions);
   };
+  const auto take_table = [&](Element& element) {
+    if (transform.dimension) throw element.error("", "<transform> takes only one of <dimension> and <table>");
+    transform.table = read_table(element, transform, definitions);
+  };
   root.read({label("name", transform.name)},
             {
                 {"source", Child::Count::Many, take_source},
                 {"select", Child::Count::AtMostOne, take_select},
                 {"check", Child::Count::Many, take_check},
                 {"dimension", Child::Count::AtMostOne, take_dimension},
+{"table", Child::Count::AtMostOne, take_table},
             });
   settle_name(transform.name, root);
   if (!has_select && transform.sources.size() != 1) {
     throw root.error("", "<transform> needs a <select>, unless it has exactly one <source>");
   }
+  check_many_tables(root, transform, has_select);
   definitions.transforms.add(std::move(transform), root);
 }
 

@@ -21,6 +21,9 @@ const Files kEveryElement = {
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"
      "<source name='s' file='s.csv'><column name='a' type='String'/></source>"
      "<select>SELECT 1</select><check name='c'>SELECT 1</check></transform>"},
+    {"transforms/u.xml",
+     "<transform><source name='s' file='s.csv'/><select>SELECT 1</select><check name='c'>SELECT 1</check>"
+     "<table connection='c'><before>SELECT 1</before><after>SELECT 1</after></table></transform>"},
     {"dictionaries/d.xml",
      "<dictionary from='t' layout='cache' source='direct'><attribute name='a'/>"
      "<option name='o' value='1'/><replica host='h'/></dictionary>"},
@@ -112,7 +115,10 @@ class Comparison {
     for (const auto& part : parts(type, "attribute")) compare_attribute(element, part.second);
     for (const auto& [name, declaration] : parts(type, "element")) {
       const pugi::xml_node child = element.child(name.c_str());
-      REQUIRE(!child.empty());
+      if (child.empty()) {
+        CHECK(std::ranges::any_of(kEveryElement, [&, tag = "<" + name](const auto& file) { return contains(file.second, tag); }));
+        continue;
+      }
       const pugi::xml_node twin = element.append_copy(child);
       CHECK(is_valid() != contains(problem(), "takes only one"));
       element.remove_child(twin);

@@ -5,6 +5,7 @@
 #include <cppconn/statement.h>
 
 #include "base/digest.h"
+#include "base/log.h"
 #include "connectors/certificates.h"
 #include "connectors/mysql/mysql_errors.h"
 #include "connectors/mysql/mysql_insert.h"
@@ -149,6 +150,37 @@ uint64_t MysqlDatabase::execute(const std::string& sql) {
 void MysqlDatabase::begin_snapshot() {
   execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+}
+
+/// Snapshots that begin while nobody can write to the tables see the same rows of them.
+std::vector<std::unique_ptr<Database>> MysqlDatabase::begin_shared_snapshot(size_t count, const Strings& relations) {
+  std::vector<std::unique_ptr<Database>> others;
+  std::optional<MysqlDatabase> locker;
+  if (count > 0) {
+    try {
+      for (size_t i = 0; i < count; ++i) others.push_back(open_mysql_source(settings_));
+      // Writers queue behind a lock that is waited for, so the wait is short.
+      locker.emplace(settings_).execute("SET lock_wait_timeout = 3");
+      locker->execute(fmt::format("LOCK TABLES {} READ", join(relations, " READ, ")));
+    } catch (const Error& error) {
+      log::debug("no shared snapshot: {}", error.what());
+      others.clear();
+    }
+  }
+  begin_snapshot();
+  for (const auto& other : others) other->begin_snapshot();
+  return others;
+}
+
+std::vector<ListedTable> MysqlDatabase::tables() {
+  return listed(query("SELECT TABLE_NAME, TABLE_TYPE LIKE '%VIEW' FROM information_schema.TABLES "
+                      "WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE <> 'SEQUENCE' ORDER BY 1"));
+}
+
+Strings MysqlDatabase::primary_key(const std::string& table) {
+  return first_column(query(fmt::format(
+      "SELECT COLUMN_NAME FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = DATABASE() "
+      "AND TABLE_NAME = {} AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX", text(table))));
 }
 
 Schema MysqlDatabase::describe(const std::string& from) {

@@ -25,6 +25,9 @@ class MysqlDatabase : public Database {
 
   uint64_t execute(const std::string& sql) override;
   void begin_snapshot() override;
+  std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t count, const Strings& relations) override;
+  std::vector<ListedTable> tables() override;
+  Strings primary_key(const std::string& table) override;
   Schema describe(const std::string& from) override;
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
   Strings exact_values(const Schema& columns, const std::string& from) override;

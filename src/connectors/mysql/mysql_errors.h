@@ -17,6 +17,10 @@ decltype(auto) calling_mysql(const Connection& connection, Calls&& calls) {
   } catch (const ::sql::SQLException& error) {
     // The client library reports its own timeout as a lost connection.
     constexpr int kConnectionLost = 2013;
+    constexpr int kCannotConnect = 2002;
+    if (error.getErrorCode() == kCannotConnect) {
+      fail("{}: {}; is the server running there?", label_of(connection), error.what());
+    }
     const bool lost = error.getErrorCode() == kConnectionLost;
     fail("{}: {}{}", label_of(connection), error.what(),
          lost ? " (it was cut, or the server stayed silent past the connection's timeout)" : "");

@@ -68,6 +68,7 @@ void declare_string(StoredColumn& column, bool inline_in_row) {
     length = kTextLength;
   }
   column.declared = fmt::format("{}{}", size, column.type.binary ? "BLOB" : "TEXT");
+  column.most_bytes = length;
 }
 
 void declare(StoredColumn& column) {

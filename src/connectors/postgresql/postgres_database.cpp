@@ -7,7 +7,7 @@
 
 namespace dimsmith {
 
-PostgresDatabase::PostgresDatabase(const Connection& connection) : session_(connection) {
+PostgresDatabase::PostgresDatabase(const Connection& connection) : settings_(connection), session_(connection) {
   // The join leaves out settings that an older server lacks. A connection may idle for a long time
   // while the others of a load work.
   session_.execute(
@@ -40,12 +40,23 @@ std::string PostgresDatabase::text(std::string_view value) const {
   return enclose(value, '\'');
 }
 
-void PostgresDatabase::begin_snapshot() {
+std::vector<std::unique_ptr<Database>> PostgresDatabase::begin_shared_snapshot(size_t count, const Strings& /*relations*/) {
+  constexpr const char* kBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
   constexpr int kAttempts = 5;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    session_.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-    if (hold_described_tables()) return;
-    session_.execute("ROLLBACK");
+    session_.execute(kBegin);
+    const std::string snapshot = count == 0 ? "" : first_column(session_.query("SELECT pg_export_snapshot()")).at(0);
+    if (!hold_described_tables()) {
+      session_.execute("ROLLBACK");
+      continue;
+    }
+    std::vector<std::unique_ptr<Database>> others;
+    while (others.size() < count) {
+      Database& other = *others.emplace_back(open_postgres_source(settings_));
+      other.execute(kBegin);
+      other.execute("SET TRANSACTION SNAPSHOT " + text(snapshot));
+    }
+    return others;
   }
   fail("{}: the source tables keep being truncated or rewritten", session_.label());
 }
@@ -68,6 +79,20 @@ bool PostgresDatabase::hold_described_tables() {
           "WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' AND (c.oid IS NULL OR "
           "(c.relfilenode <> 0 AND c.relfilenode <> pg_relation_filenode(c.oid)))")
       .empty();
+}
+
+std::vector<ListedTable> PostgresDatabase::tables() {
+  // A partition's rows are its parent's.
+  return listed(session_.query(
+      "SELECT relname, (relkind IN ('v', 'm'))::int FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+      "WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition AND pg_table_is_visible(c.oid) "
+      "AND nspname = ANY (current_schemas(false)) ORDER BY 1"));
+}
+
+Strings PostgresDatabase::primary_key(const std::string& table) {
+  return first_column(session_.query(fmt::format(
+      "SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) "
+      "WHERE conrelid = to_regclass({}) AND contype = 'p' ORDER BY array_position(conkey, attnum)", text(name(table)))));
 }
 
 Schema PostgresDatabase::describe(const std::string& from) {

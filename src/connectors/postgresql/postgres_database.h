@@ -19,7 +19,10 @@ class PostgresDatabase : public Database {
 
   uint64_t execute(const std::string& sql) override { return session_.execute(sql); }
   /// Until the snapshot ends, nobody can truncate or rewrite a table that has been described.
-  void begin_snapshot() override;
+  void begin_snapshot() override { begin_shared_snapshot(0, {}); }
+  std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t count, const Strings& relations) override;
+  std::vector<ListedTable> tables() override;
+  Strings primary_key(const std::string& table) override;
   Schema describe(const std::string& from) override;
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
   Strings exact_values(const Schema& columns, const std::string& from) override;
@@ -31,6 +34,7 @@ class PostgresDatabase : public Database {
   bool hold_described_tables();
   std::string exact(const PostgresField& field);
 
+  Connection settings_;
   PostgresSession session_;
   std::set<std::string> described_;
 };

@@ -162,6 +162,15 @@ void SqliteDatabase::begin_snapshot() {
   execute("BEGIN");
 }
 
+std::vector<ListedTable> SqliteDatabase::tables() {
+  return listed(query("SELECT name, type = 'view' FROM sqlite_master WHERE type IN ('table', 'view') "
+                      "AND name NOT GLOB 'sqlite_*' ORDER BY 1"));
+}
+
+Strings SqliteDatabase::primary_key(const std::string& table) {
+  return first_column(query(fmt::format("SELECT name FROM pragma_table_info({}) WHERE pk > 0 ORDER BY pk", text(table))));
+}
+
 Schema SqliteDatabase::describe(const std::string& from) {
   const Statement statement(*this, fmt::format("SELECT * FROM {} LIMIT 0", from));
   statement.step();  // Only that notices DDL by another connection.

@@ -22,6 +22,8 @@ class SqliteDatabase : public Database {
 
   uint64_t execute(const std::string& sql) override;
   void begin_snapshot() override;
+  std::vector<ListedTable> tables() override;
+  Strings primary_key(const std::string& table) override;
   Schema describe(const std::string& from) override;
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
