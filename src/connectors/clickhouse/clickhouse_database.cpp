@@ -23,6 +23,15 @@ class ClickHouseDatabase : public Database {
 
   void begin_snapshot() override {}
 
+  std::vector<ListedTable> tables() override {
+    return listed(
+        sql::parse_tab_separated(client_.run("SELECT name, engine LIKE '%View' FROM system.tables "
+                                             "WHERE database = currentDatabase() ORDER BY name")));
+  }
+
+  /// ClickHouse's are not unique.
+  Strings primary_key(const std::string& /*table*/) override { return {}; }
+
   Schema describe(const std::string& from) override {
     Schema schema;
     for (clickhouse::Record& row : client_.records("DESCRIBE TABLE (SELECT * FROM " + from + ")")) {
@@ -34,8 +43,8 @@ class ClickHouseDatabase : public Database {
   /// Only the engine can tell where a Native block ends, so the rows pass through a file.
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& /*zone*/) override {
     File& file = downloaded_.emplace(File::temporary());
-    client_.download(fmt::format("SELECT {} FROM {} FORMAT Native", names(names_of(columns)), from),
-                     file);
+    file.write(client_.run(
+        fmt::format("SELECT {} FROM {} FORMAT Native", names(names_of(columns)), from)));
     return engine_->stream(
         "SELECT * FROM " + engine_->read_file(file.plain_path(), "Native", sql::structure(columns)),
         columns);
