@@ -67,6 +67,18 @@ struct TextOptions {
   std::optional<size_t> skip_rows;  ///< Lines above the header.
   char decimal = 0;                 ///< '.' or ','.
   DateOrder date_order = DateOrder::Unstated;
+  std::string sheet;
+  bool has_header = true;
+  std::optional<std::string> null_text;
+};
+
+/// Where a source's file is fetched from.
+struct Download {
+  std::string url;   ///< May hold secrets.
+  Strings headers;   ///< "Name: value".
+  fs::path ca_file;  ///< Empty for the system's certificates.
+  uint64_t max_bytes = 10'000'000'000;
+  int timeout_seconds = 300;  ///< The longest that the server may stay silent.
 };
 
 /// For each second; 0 for no limit.
@@ -75,7 +87,7 @@ struct Rate {
   double bytes = 0;
 };
 
-/// Exactly one of `table`, `tables`, `query`, `file` and `transform` is set.
+/// Exactly one of `table`, `tables`, `query`, `file`, `download` and `transform` is set.
 struct Source {
   std::string name;
   std::string connection;
@@ -88,8 +100,9 @@ struct Source {
   uint64_t parallel = 1;
   Rate max_rate;
 
-  fs::path file;
-  std::string format;  ///< "csv", "tsv", "json", "jsonl" or "parquet"; by default the extension's.
+  fs::path file;  ///< May be a pattern.
+  Download download;
+  std::string format;  ///< One of kFileFormats; by default the extension's.
   Zone zone;           ///< Of a file's date-times without one.
   TextOptions text;
 
@@ -98,6 +111,8 @@ struct Source {
 
   std::vector<DeclaredColumn> declared;
   std::string origin;
+
+  bool is_file() const { return !file.empty() || !download.url.empty(); }
 };
 
 enum class OnChange { Version, Overwrite, OverwriteAll, Ignore };

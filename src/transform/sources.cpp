@@ -126,7 +126,7 @@ Sources::Sources(Engine& engine, const Project& project) : engine_(engine), proj
 Sources::~Sources() = default;
 
 Schema Sources::add(const Transform& transform, const Source& source) {
-  if (!source.file.empty()) {
+  if (source.is_file()) {
     const Table table = read_file_source(engine_, source);
     readings_[&source] = std::make_shared<Reading>(Reading{.table = table});
     return table.schema;

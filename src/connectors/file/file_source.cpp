@@ -31,7 +31,7 @@ Table read_in_format(Engine& engine, const Source& source, const Schema& declare
 
 }  // namespace
 
-Table read_file_source(Engine& engine, const Source& source) {
+Table read_file_source(Engine& engine, const Source& source, Rejects* /*rejects*/) {
   const Schema declared = declared_types(engine, source.declared);
   return with_context(source.file.string(),
                       [&] { return read_in_format(engine, source, declared); });
