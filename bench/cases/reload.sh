@@ -23,7 +23,8 @@ sql --execute="CREATE TABLE served.flat (PRIMARY KEY (id))
 expected=$(sql --execute='SELECT COUNT(*) FROM served.flat')
 ddl=$(dimsmith -C served config large --ddl)
 by_hand="${ddl%%SOURCE*} LAYOUT(flat(max_array_size $((rows * 2)))) LIFETIME(0)
-  SOURCE(mysql(host '127.0.0.1' port ${MARIADB_URL##*:} user 'root' db 'served' table 'flat'));"
+  SOURCE(mysql(host '127.0.0.1' port ${MARIADB_URL##*:} user 'root' password ''
+    db 'served' table 'flat'));"
 
 # reload SERIES DDL: the second load in a process, by ClickHouse's own clock.
 reload() {

@@ -88,14 +88,18 @@ class Chooser {
     return profile_.largest_key < kInitialSlots + profile_.rows * slots_per_row;
   }
 
+  /// Both sizes are rounded up, so that the config does not change with every new key.
   void size_flat(DictionaryLayout& layout) const {
-    if (profile_.largest_key < kFlatKeys) return;
+    const uint64_t largest = profile_.largest_key;
+    if (largest < kFlatKeys) return;
     if (!server_.modern_layouts || !is_dense(100)) {
-      fail(R"(the key {} is too large for layout="flat" with {}; set layout="hashed")",
-           profile_.largest_key, count_of(profile_.rows, "row"));
+      fail(R"(the key {} is too large for layout="flat" with {}; set layout="hashed")", largest,
+           count_of(profile_.rows, "row"));
     }
-    // Rounded up, so that the config does not change with every new key.
-    layout.options["max_array_size"] = std::to_string(std::bit_ceil(profile_.largest_key + 1));
+    layout.options["max_array_size"] = std::to_string(std::bit_ceil(largest + 1));
+    // Growing the arrays key by key takes a quarter of a load's time.
+    const uint64_t step = std::bit_floor(largest) / 8;
+    layout.options.emplace("initial_array_size", std::to_string((largest / step + 1) * step));
   }
 
   DictionaryLayout hashed(const std::string& reason) const {

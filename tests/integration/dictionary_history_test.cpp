@@ -152,6 +152,7 @@ TEST_CASE("history, latest and versions of events", "[dictionary]") {
   const std::string versions = project.define("versions", R"(from="events" rows="versions")");
   const std::string current = project.define("current", R"(from="events")");
   const std::string always = project.define("always", R"(from="people" rows="history")");
+  CHECK_THAT(project.succeed({"plan", latest}), Contains(latest + ": planned, 3 rows"));
   project.run_status();
 
   const auto at = [&](const std::string& dictionary, int id, const std::string& point) {

@@ -95,6 +95,8 @@ TEST_CASE("auto picks by the keys and the server", "[dictionary]") {
              Contains(old ? "layout hashed, 250001 keys up to 500000 are too many for flat"
                           : "layout flat, 250001 keys up to 500000 fit an array") &&
                  Contains("would leave most of an array empty"));
+  CHECK(contains(project.succeed({"config", many, old ? "--quiet" : "--ddl"}),
+                 "flat(initial_array_size 524288 max_array_size 524288)") != old);
 
   project.define("huge", R"(from="huge" key="id" layout="flat")");
   const std::string text = project.define("text", R"(from="people" layout="ip_trie")");
