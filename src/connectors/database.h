@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-
 #include <string_view>
 #include <vector>
 
@@ -15,6 +14,12 @@ namespace dimsmith {
 struct ListedTable {
   std::string name;
   bool is_view = false;
+};
+
+/// What a statement that a user typed gave.
+struct StatementResult {
+  RowStreamPtr rows;     ///< Null if it is not of a kind that gives rows.
+  uint64_t changed = 0;  ///< Then, the rows that it matched or wrote, if the server says.
 };
 
 /// One connection to a SQL database. It is for one thread, and runs one statement at a time: finish
@@ -32,21 +37,28 @@ class Database {
 
   /// Gives the number of rows that the statement matched.
   virtual uint64_t execute(const std::string& sql) = 0;
+  /// Runs one statement of any kind, as it is. Its rows keep their order.
+  virtual StatementResult run(const std::string& statement, const Zone& zone) = 0;
   /// From now on every read sees the same state of the database, and nothing can be written.
   virtual void begin_snapshot() = 0;
 
   /// The same, and gives up to `count` more connections that see that very state of `relations`,
   /// which are quoted tables or subqueries. Gives none where the database cannot promise that.
-  virtual std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t /*count*/, const Strings& /*relations*/) {
+  virtual std::vector<std::unique_ptr<Database>> begin_shared_snapshot(
+      size_t /*count*/, const Strings& /*relations*/) {
     begin_snapshot();
     return {};
   }
 
+  /// The product's name and version, as the server says now.
+  virtual std::string version() = 0;
+  /// In order of name.
+  virtual Strings databases() = 0;
   /// Those that a bare name finds, in order of name.
   virtual std::vector<ListedTable> tables() = 0;
   /// Empty if the table has none.
   virtual Strings primary_key(const std::string& table) = 0;
-  /// The columns of a table or subquery, with plain types.
+  /// The columns of a table or subquery, with plain types unless the database is ClickHouse.
   virtual Schema describe(const std::string& from) = 0;
   /// Streams those columns. A value that its type cannot hold exactly is a failure. `zone` is that
   /// of date-times whose type has none, here and below.
@@ -65,6 +77,8 @@ class Database {
   }
 
  protected:
+  /// A result's columns may share a name, or have none. The later ones get a number.
+  static Schema with_distinct_names(Schema columns);
   /// From rows of a name, and 1 for a view.
   static std::vector<ListedTable> listed(const std::vector<TextRow>& rows) {
     std::vector<ListedTable> found;

@@ -89,6 +89,11 @@ std::vector<Statement> split_script(std::string_view script) {
   return statements;
 }
 
+bool is_query(std::string_view statement) {
+  const std::vector<Statement> script = split_script(statement);
+  return !script.empty() && script.front().is_query;
+}
+
 void stream_statement(const std::shared_ptr<Engine>& engine, const Statement& statement,
                       const std::string& format, const OutputSink& sink) {
   if (!statement.is_query) {

@@ -28,11 +28,12 @@ constexpr const char* kConfig = R"(<yandex>
   <dictionaries_config>{0}/dictionaries/*_dictionary.xml</dictionaries_config>
 </yandex>)";
 
-std::string user_xml(const std::string& name, const std::string& password) {
+std::string user_xml(const std::string& name, const std::string& password,
+                     const std::string& profile = "default") {
   return fmt::format(
       "<{0}><password>{1}</password><networks><ip>127.0.0.1</ip></networks>"
-      "<profile>default</profile><quota>default</quota></{0}>",
-      name, password);
+      "<profile>{2}</profile><quota>default</quota></{0}>",
+      name, password, profile);
 }
 
 }  // namespace
@@ -52,8 +53,13 @@ ClickHouseServer::ClickHouseServer(bool takes_xml) : takes_xml_(takes_xml) {
   write_atomically(folder_.path() / "config.xml",
                    fmt::format(kConfig, folder_.path().string(), port_, tcp_port_));
   write_atomically(folder_.path() / "users.xml",
-                   "<yandex><profiles><default/></profiles><quotas><default/></quotas><users>" +
-                       user_xml("default", "") + user_xml(kUser, kPassword) + "</users></yandex>");
+                   "<yandex><profiles><default/><reader><readonly>1</readonly></reader>"
+                   "<capped><max_result_rows>1000</max_result_rows><result_overflow_mode>break</"
+                   "result_overflow_mode></capped>"
+                   "</profiles><quotas><default/></quotas><users>" +
+                       user_xml("reader", kPassword, "reader") +
+                       user_xml("capped", kPassword, "capped") + user_xml("default", "") +
+                       user_xml(kUser, kPassword) + "</users></yandex>");
   start();
 }
 

@@ -1,69 +1,116 @@
 #include "connectors/clickhouse/clickhouse_database.h"
 
-#include <fmt/core.h>
-
-#include "connectors/clickhouse/client.h"
-#include "engine/embedded_engine.h"
+#include "base/error.h"
+#include "connectors/clickhouse/column_layout.h"
+#include "connectors/clickhouse/native_rows.h"
+#include "connectors/clickhouse/type_spelling.h"
+#include "engine/script.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
 namespace {
 
-class ClickHouseDatabase : public Database {
- public:
-  explicit ClickHouseDatabase(const Connection& connection) : client_(connection) {}
-
-  std::string name(std::string_view identifier) const override { return sql::name(identifier); }
-  std::string text(std::string_view value) const override { return sql::text(value); }
-
-  uint64_t execute(const std::string& sql) override {
-    client_.run(sql);
-    return 0;
-  }
-
-  void begin_snapshot() override {}
-
-  std::vector<ListedTable> tables() override {
-    return listed(
-        sql::parse_tab_separated(client_.run("SELECT name, engine LIKE '%View' FROM system.tables "
-                                             "WHERE database = currentDatabase() ORDER BY name")));
-  }
-
-  /// ClickHouse's are not unique.
-  Strings primary_key(const std::string& /*table*/) override { return {}; }
-
-  Schema describe(const std::string& from) override {
-    Schema schema;
-    for (clickhouse::Record& row : client_.records("DESCRIBE TABLE (SELECT * FROM " + from + ")")) {
-      schema.push_back({row["name"], Type::parse(row["type"])});
-    }
-    return schema;
-  }
-
-  /// Only the engine can tell where a Native block ends, so the rows pass through a file.
-  RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& /*zone*/) override {
-    File& file = downloaded_.emplace(File::temporary());
-    file.write(client_.run(
-        fmt::format("SELECT {} FROM {} FORMAT Native", names(names_of(columns)), from)));
-    return engine_->stream(
-        "SELECT * FROM " + engine_->read_file(file.plain_path(), "Native", sql::structure(columns)),
-        columns);
-  }
-
-  void insert(const std::string& table, RowStream& rows, const Zone& /*zone*/) override {
-    while (const std::optional<Batch> batch = rows.next()) {
-      client_.run(fmt::format("INSERT INTO {} ({}) FORMAT Native\n{}", table,
-                              names(names_of(rows.schema())), batch->native));
-    }
-  }
-
- private:
-  clickhouse::Client client_;
-  std::optional<File> downloaded_;
-  std::unique_ptr<Engine> engine_ = open_embedded_engine(fs::temp_directory_path());
-};
+Type type_of_values(const std::string& spelling) {
+  const clickhouse::SpelledType spelled(spelling);
+  Type type =
+      Type::parse(spelled.head == "SimpleAggregateFunction" ? spelled.arguments.at(1) : spelling);
+  type.has_zone = type.kind == Kind::DateTime;
+  return type;
+}
 
 }  // namespace
+
+ClickHouseDatabase::ClickHouseDatabase(const Connection& connection, clickhouse::Settings settings)
+    : client_(connection), profile_(client_), settings_(std::move(settings)) {
+  settings_.insert(profile_.for_whole_results().begin(), profile_.for_whole_results().end());
+}
+
+std::string ClickHouseDatabase::name(std::string_view identifier) const {
+  return sql::name(identifier);
+}
+
+std::string ClickHouseDatabase::text(std::string_view value) const { return sql::text(value); }
+
+uint64_t ClickHouseDatabase::execute(const std::string& sql) {
+  clickhouse::Settings settings = settings_;
+  settings.emplace("wait_end_of_query", "1");
+  clickhouse::Answer answer(client_, sql, settings);
+  while (!answer.next().empty()) {
+  }
+  return answer.summary("written_rows").value_or(0);
+}
+
+StatementResult ClickHouseDatabase::run(const std::string& statement, const Zone& zone) {
+  if (!is_query(statement)) return {.changed = execute(statement)};
+  const std::string from = sql::subquery(statement);
+  return {read(describe(from), from, zone)};
+}
+
+Strings ClickHouseDatabase::databases() {
+  return first_column(query("SELECT name FROM system.databases ORDER BY name"));
+}
+
+std::vector<ListedTable> ClickHouseDatabase::tables() {
+  // A materialized view may keep its rows in a table named .inner.
+  return listed(
+      query("SELECT name, engine LIKE '%View' OR engine = 'Dictionary' FROM system.tables "
+            "WHERE database = currentDatabase() AND name NOT LIKE '.inner%' ORDER BY name"));
+}
+
+std::vector<TextRow> ClickHouseDatabase::spelled_columns(const std::string& relation) const {
+  std::vector<TextRow> columns = query("DESCRIBE TABLE " + relation);
+  for (TextRow& column : columns) {
+    column = {column.at(0), clickhouse::on_one_line(column.at(1).value_or(""))};
+  }
+  return columns;
+}
+
+Schema ClickHouseDatabase::describe(const std::string& from) {
+  Schema schema;
+  for (const TextRow& row : spelled_columns(sql::subquery("SELECT * FROM " + from))) {
+    schema.push_back({row[0].value_or(""), type_of_values(row[1].value_or(""))});
+  }
+  return schema;
+}
+
+RowStreamPtr ClickHouseDatabase::read(const Schema& columns, const std::string& from,
+                                      const Zone& /*zone*/) {
+  std::string select = fmt::format("SELECT {} FROM {}\n", names(names_of(columns)), from);
+  const std::vector<TextRow> stored = spelled_columns(sql::subquery(select));
+  Strings values;
+  for (const auto& [column, wanted] : columns) {
+    const std::string spelling = stored.at(values.size())[1].value_or("");
+    const Type type = type_of_values(spelling);
+    if (type.name != wanted.name || (type.nullable && !wanted.nullable)) {
+      fail("{}: column '{}' is {}, not {}", client_.label(), column, spelling, wanted.sql());
+    }
+    const std::string sent = clickhouse::without_low_cardinality(type.sql());
+    if (!clickhouse::ColumnLayout::of(sent)) {
+      fail(
+          "{}: column '{}' has the type {}, which cannot be read; leave it out, or convert it in a "
+          "query",
+          client_.label(), column, spelling);
+    }
+    values.push_back(sent == spelling
+                         ? name(column)
+                         : fmt::format("CAST({0}, {1}) AS {0}", name(column), text(sent)));
+  }
+  // Outside of the subquery, the aliases hide nothing from its WHERE.
+  if (join(values) != names(names_of(columns)))
+    select = fmt::format("SELECT {} FROM ({})", join(values), select);
+  return clickhouse::native_rows({client_, select + " FORMAT Native", settings_}, columns);
+}
+
+void ClickHouseDatabase::insert(const std::string& table, RowStream& rows, const Zone& /*zone*/) {
+  while (const std::optional<Batch> batch = rows.next()) {
+    execute(fmt::format("INSERT INTO {} ({}) FORMAT Native\n{}", table,
+                        names(names_of(rows.schema())), batch->native));
+  }
+}
+
+std::vector<TextRow> ClickHouseDatabase::query(const std::string& sql) const {
+  return sql::parse_tab_separated(client_.run(sql + "\nFORMAT TabSeparated", settings_));
+}
 
 std::unique_ptr<Database> open_clickhouse_source(const Connection& connection) {
   return std::make_unique<ClickHouseDatabase>(connection);

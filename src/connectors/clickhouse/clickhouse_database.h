@@ -2,12 +2,52 @@
 
 #include <memory>
 
+#include "connectors/clickhouse/client.h"
+#include "connectors/clickhouse/profile.h"
 #include "connectors/database.h"
-#include "project/model.h"
 
 namespace dimsmith {
 
-/// Its columns keep their own types, plain or not. It has no snapshots: each read is on its own.
+/// ClickHouse 18.16 and later, also as a read-only user. Its columns keep their own types, plain or
+/// not, but no batch has LowCardinality. It has no snapshots: each read is on its own.
+class ClickHouseDatabase : public Database {
+ public:
+  /// `settings` go with every statement.
+  explicit ClickHouseDatabase(const Connection& connection, clickhouse::Settings settings = {});
+
+  std::string name(std::string_view identifier) const override;
+  std::string text(std::string_view value) const override;
+
+  uint64_t execute(const std::string& sql) override;
+  /// Only a SELECT gives rows.
+  StatementResult run(const std::string& statement, const Zone& zone) override;
+  void begin_snapshot() override {}
+  std::string version() override { return "ClickHouse " + profile_.version(); }
+  Strings databases() override;
+  std::vector<ListedTable> tables() override;
+  /// ClickHouse's are not unique.
+  Strings primary_key(const std::string& /*table*/) override { return {}; }
+  Schema describe(const std::string& from) override;
+  /// Refuses a column of JSON, Variant, Dynamic or AggregateFunction by its name.
+  RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
+  void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
+
+  const clickhouse::Client& client() const { return client_; }
+  const clickhouse::Profile& profile() const { return profile_; }
+  /// Those of the constructor, and those that keep results whole.
+  const clickhouse::Settings& settings() const { return settings_; }
+
+  /// The name and the whole type of each column of a table or of a SELECT in brackets.
+  std::vector<TextRow> spelled_columns(const std::string& relation) const;
+
+ private:
+  std::vector<TextRow> query(const std::string& sql) const;
+
+  clickhouse::Client client_;
+  clickhouse::Profile profile_;
+  clickhouse::Settings settings_;
+};
+
 std::unique_ptr<Database> open_clickhouse_source(const Connection& connection);
 
 }  // namespace dimsmith

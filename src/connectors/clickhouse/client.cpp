@@ -45,10 +45,13 @@ std::unique_ptr<http::Exchange> Client::start(std::string sql, const Settings& s
   return std::make_unique<http::Exchange>(request_to(connection_, std::move(sql), settings));
 }
 
+std::string Client::label() const {
+  return fmt::format("connection '{}' ({})", connection_.name,
+                     http::authority(connection_.host, connection_.port));
+}
+
 std::string Client::finish(http::Exchange& exchange) const {
-  const std::string context = fmt::format("connection '{}' ({})", connection_.name,
-                                          http::authority(connection_.host, connection_.port));
-  return with_context(context, [&] {
+  return with_context(label(), [&] {
     http::Response response = exchange.rest();
     if (response.status != 200 || !response.header("x-clickhouse-exception-code").empty()) {
       fail_with_reason(response);

@@ -23,6 +23,9 @@ class Client {
 
   const Connection& connection() const { return connection_; }
 
+  /// How messages name it.
+  std::string label() const;
+
   /// Runs one statement to its end, and gives all of its output.
   std::string run(const std::string& sql, Settings settings = {}) const;
   std::vector<Record> records(const std::string& select) const;

@@ -1,6 +1,7 @@
 #include "connectors/mysql/mysql_database.h"
 
 #include <cppconn/driver.h>
+#include <cppconn/prepared_statement.h>
 #include <cppconn/resultset.h>
 #include <cppconn/statement.h>
 
@@ -11,6 +12,7 @@
 #include "connectors/mysql/mysql_insert.h"
 #include "connectors/mysql/mysql_types.h"
 #include "data/batch_builder.h"
+#include "engine/script.h"
 
 namespace dimsmith {
 namespace {
@@ -45,16 +47,25 @@ struct QueryResult {
   QueryResult(::sql::Connection& connection, const std::string& sql,
               ::sql::ResultSet::enum_type type = ::sql::ResultSet::TYPE_SCROLL_INSENSITIVE)
       : statement(connection.createStatement()),
-        rows(statement->setResultSetType(type)->executeQuery(sql)) {}
+        rows(statement->setResultSetType(type)->execute(sql) ? statement->getResultSet()
+                                                             : nullptr) {}
 
   std::unique_ptr<::sql::Statement> statement;
-  std::unique_ptr<::sql::ResultSet> rows;
+  std::unique_ptr<::sql::ResultSet> rows;  ///< Null if the statement gives none.
 };
+
+Schema schema_of(::sql::ResultSetMetaData& columns) {
+  Schema schema;
+  for (unsigned i = 1; i <= columns.getColumnCount(); ++i) {
+    schema.push_back({columns.getColumnLabel(i), mysql_result_type(columns, i)});
+  }
+  return schema;
+}
 
 std::vector<TextRow> fetch_all(::sql::Connection& connection, const std::string& sql) {
   const QueryResult result(connection, sql);
   std::vector<TextRow> rows;
-  while (result.rows->next()) {
+  while (result.rows && result.rows->next()) {
     TextRow& row = rows.emplace_back(result.rows->getMetaData()->getColumnCount());
     for (unsigned i = 0; i < row.size(); ++i) {
       if (!result.rows->isNull(i + 1)) row[i] = result.rows->getString(i + 1).asStdString();
@@ -65,12 +76,12 @@ std::vector<TextRow> fetch_all(::sql::Connection& connection, const std::string&
 
 class MysqlRows : public RowByRowStream {
  public:
-  MysqlRows(const Connection& settings, ::sql::Connection& connection, const std::string& sql,
+  MysqlRows(const Connection& settings, ::sql::Connection& connection, QueryResult result,
             const Schema& columns, const Zone& zone)
       : RowByRowStream(columns, zone),
         settings_(settings),
         connection_(connection),
-        result_(connection, sql, ::sql::ResultSet::TYPE_FORWARD_ONLY) {}
+        result_(std::move(result)) {}
 
   std::optional<Batch> next() override {
     return calling_mysql(settings_, [&] { return RowByRowStream::next(); });
@@ -104,6 +115,9 @@ class MysqlRows : public RowByRowStream {
   /// The driver throws only for a lost connection. When the server ends a result with an error, as
   /// after KILL QUERY or a time limit, it reports an ordinary end, so we ask the server.
   void confirm_end() {
+    // A CALL ends with a result of its own.
+    if (result_.statement->getMoreResults())
+      fail("{}: the statement gives more than one result", label_of(settings_));
     if (fetch_all(connection_, "SHOW COUNT(*) ERRORS").at(0).at(0) == "0") return;
     const std::vector<TextRow> errors = fetch_all(connection_, "SHOW ERRORS");
     fail("{}: {}", label_of(settings_),
@@ -147,13 +161,57 @@ uint64_t MysqlDatabase::execute(const std::string& sql) {
   });
 }
 
+StatementResult MysqlDatabase::run(const std::string& statement, const Zone& zone) {
+  if (is_query(statement) && gives_floats(statement)) {
+    // Only read() gets all of a FLOAT's digits, and only a subquery with a LIMIT keeps its order.
+    std::string from = fmt::format("({}\nLIMIT 18446744073709551615) AS q", statement);
+    try {
+      describe(from);
+    } catch (const Error&) {
+      from = fmt::format("({}\n) AS q", statement);
+    }
+    return {read(describe(from), from, zone)};
+  }
+  return calling_mysql(settings_, [&]() -> StatementResult {
+    QueryResult result(*connection_, statement, ::sql::ResultSet::TYPE_FORWARD_ONLY);
+    if (!result.rows) return {.changed = result.statement->getUpdateCount()};
+    Schema columns = with_distinct_names(schema_of(*result.rows->getMetaData()));
+    // SHOW and EXPLAIN put NULL in columns that they declare to have none.
+    if (!is_query(statement)) {
+      for (Column& column : columns) column.type.nullable = true;
+    }
+    return {std::make_unique<MysqlRows>(settings_, *connection_, std::move(result), columns, zone)};
+  });
+}
+
+bool MysqlDatabase::gives_floats(const std::string& select) {
+  return calling_mysql(settings_, [&] {
+    const std::unique_ptr<::sql::PreparedStatement> prepared(connection_->prepareStatement(select));
+    ::sql::ResultSetMetaData& columns = *prepared->getMetaData();
+    for (unsigned i = 1; i <= columns.getColumnCount(); ++i) {
+      if (columns.getColumnTypeName(i).asStdString().starts_with("FLOAT")) return true;
+    }
+    return false;
+  });
+}
+
+std::string MysqlDatabase::version() {
+  const std::string number = first_column(query("SELECT VERSION()")).at(0);
+  return (contains(number, "MariaDB") ? "MariaDB " : "MySQL ") + number;
+}
+
+Strings MysqlDatabase::databases() {
+  return first_column(query("SELECT SCHEMA_NAME FROM information_schema.SCHEMATA ORDER BY 1"));
+}
+
 void MysqlDatabase::begin_snapshot() {
   execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
 }
 
 /// Snapshots that begin while nobody can write to the tables see the same rows of them.
-std::vector<std::unique_ptr<Database>> MysqlDatabase::begin_shared_snapshot(size_t count, const Strings& relations) {
+std::vector<std::unique_ptr<Database>> MysqlDatabase::begin_shared_snapshot(
+    size_t count, const Strings& relations) {
   std::vector<std::unique_ptr<Database>> others;
   std::optional<MysqlDatabase> locker;
   if (count > 0) {
@@ -173,25 +231,22 @@ std::vector<std::unique_ptr<Database>> MysqlDatabase::begin_shared_snapshot(size
 }
 
 std::vector<ListedTable> MysqlDatabase::tables() {
-  return listed(query("SELECT TABLE_NAME, TABLE_TYPE LIKE '%VIEW' FROM information_schema.TABLES "
-                      "WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE <> 'SEQUENCE' ORDER BY 1"));
+  return listed(
+      query("SELECT TABLE_NAME, TABLE_TYPE LIKE '%VIEW' FROM information_schema.TABLES "
+            "WHERE TABLE_SCHEMA = DATABASE() AND TABLE_TYPE <> 'SEQUENCE' ORDER BY 1"));
 }
 
 Strings MysqlDatabase::primary_key(const std::string& table) {
   return first_column(query(fmt::format(
       "SELECT COLUMN_NAME FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = DATABASE() "
-      "AND TABLE_NAME = {} AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX", text(table))));
+      "AND TABLE_NAME = {} AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX",
+      text(table))));
 }
 
 Schema MysqlDatabase::describe(const std::string& from) {
   return calling_mysql(settings_, [&] {
     const QueryResult result(*connection_, fmt::format("SELECT * FROM {} LIMIT 0", from));
-    ::sql::ResultSetMetaData& columns = *result.rows->getMetaData();
-    Schema schema;
-    for (unsigned i = 1; i <= columns.getColumnCount(); ++i) {
-      schema.push_back({columns.getColumnLabel(i), mysql_result_type(columns, i)});
-    }
-    return schema;
+    return schema_of(*result.rows->getMetaData());
   });
 }
 
@@ -203,7 +258,9 @@ RowStreamPtr MysqlDatabase::read(const Schema& columns, const std::string& from,
   const Strings values = exact_values(columns, from);
   const std::string sql = fmt::format("SELECT {} FROM {}", join(values), from);
   return calling_mysql(settings_, [&] {
-    return std::make_unique<MysqlRows>(settings_, *connection_, sql, columns, zone);
+    return std::make_unique<MysqlRows>(
+        settings_, *connection_,
+        QueryResult(*connection_, sql, ::sql::ResultSet::TYPE_FORWARD_ONLY), columns, zone);
   });
 }
 

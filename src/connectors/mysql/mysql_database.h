@@ -25,7 +25,11 @@ class MysqlDatabase : public Database {
 
   uint64_t execute(const std::string& sql) override;
   void begin_snapshot() override;
-  std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t count, const Strings& relations) override;
+  std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t count,
+                                                               const Strings& relations) override;
+  StatementResult run(const std::string& statement, const Zone& zone) override;
+  std::string version() override;
+  Strings databases() override;
   std::vector<ListedTable> tables() override;
   Strings primary_key(const std::string& table) override;
   Schema describe(const std::string& from) override;
@@ -42,6 +46,8 @@ class MysqlDatabase : public Database {
   const Connection& settings() const { return settings_; }
 
  private:
+  bool gives_floats(const std::string& select);
+
   Connection settings_;
   std::unique_ptr<::sql::Connection> connection_;
 };

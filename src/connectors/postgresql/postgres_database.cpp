@@ -4,10 +4,12 @@
 #include "base/log.h"
 #include "connectors/postgresql/postgres_copy.h"
 #include "connectors/postgresql/postgres_types.h"
+#include "data/batch_builder.h"
 
 namespace dimsmith {
 
-PostgresDatabase::PostgresDatabase(const Connection& connection) : settings_(connection), session_(connection) {
+PostgresDatabase::PostgresDatabase(const Connection& connection)
+    : settings_(connection), session_(connection) {
   // The join leaves out settings that an older server lacks. A connection may idle for a long time
   // while the others of a load work.
   session_.execute(
@@ -40,12 +42,14 @@ std::string PostgresDatabase::text(std::string_view value) const {
   return enclose(value, '\'');
 }
 
-std::vector<std::unique_ptr<Database>> PostgresDatabase::begin_shared_snapshot(size_t count, const Strings& /*relations*/) {
+std::vector<std::unique_ptr<Database>> PostgresDatabase::begin_shared_snapshot(
+    size_t count, const Strings& /*relations*/) {
   constexpr const char* kBegin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
   constexpr int kAttempts = 5;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     session_.execute(kBegin);
-    const std::string snapshot = count == 0 ? "" : first_column(session_.query("SELECT pg_export_snapshot()")).at(0);
+    const std::string snapshot =
+        count == 0 ? "" : first_column(session_.query("SELECT pg_export_snapshot()")).at(0);
     if (!hold_described_tables()) {
       session_.execute("ROLLBACK");
       continue;
@@ -81,18 +85,59 @@ bool PostgresDatabase::hold_described_tables() {
       .empty();
 }
 
+StatementResult PostgresDatabase::run(const std::string& statement, const Zone& zone) {
+  if (find_word(trim(statement), "COPY") == 0 &&
+      (find_word(statement, "STDIN") != std::string::npos ||
+       find_word(statement, "STDOUT") != std::string::npos)) {
+    fail_usage("COPY cannot use STDIN or STDOUT here; use 'dimsmith import' or 'dimsmith export'");
+  }
+  std::vector<PostgresField> fields = session_.describe(statement);
+  if (fields.empty()) return {.changed = session_.execute(statement)};
+  Schema columns;
+  for (PostgresField& field : fields) {
+    columns.push_back({field.name, postgres_type(field).with_nullable(true)});
+    field.name = fmt::format("c{}", columns.size());
+  }
+  columns = with_distinct_names(columns);
+  const std::string select = fmt::format(
+      "WITH dimsmith_result ({}) AS ({}\n) SELECT {} FROM dimsmith_result", join(names_of(fields)),
+      statement, join(spell_each(fields, [&](const auto& field) { return exact(field); })));
+  try {
+    session_.describe(select);
+  } catch (const Error&) {
+    // SHOW, EXPLAIN and the like cannot be copied.
+    for (Column& column : columns) column.type = Type::text().with_nullable(true);
+    return {stream_of(columns, session_.query(statement))};
+  }
+  session_.execute(fmt::format("COPY ({}) TO STDOUT", select));
+  return {receive_copy(session_, columns, zone)};
+}
+
+std::string PostgresDatabase::version() {
+  return "PostgreSQL " + first_column(session_.query("SHOW server_version")).at(0);
+}
+
+Strings PostgresDatabase::databases() {
+  return first_column(
+      session_.query("SELECT datname FROM pg_database WHERE NOT datistemplate ORDER BY 1"));
+}
+
 std::vector<ListedTable> PostgresDatabase::tables() {
   // A partition's rows are its parent's.
-  return listed(session_.query(
-      "SELECT relname, (relkind IN ('v', 'm'))::int FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
-      "WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition AND pg_table_is_visible(c.oid) "
-      "AND nspname = ANY (current_schemas(false)) ORDER BY 1"));
+  return listed(
+      session_.query("SELECT relname, (relkind IN ('v', 'm'))::int FROM pg_class c JOIN "
+                     "pg_namespace n ON n.oid = relnamespace "
+                     "WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition AND "
+                     "pg_table_is_visible(c.oid) "
+                     "AND nspname = ANY (current_schemas(false)) ORDER BY 1"));
 }
 
 Strings PostgresDatabase::primary_key(const std::string& table) {
   return first_column(session_.query(fmt::format(
-      "SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) "
-      "WHERE conrelid = to_regclass({}) AND contype = 'p' ORDER BY array_position(conkey, attnum)", text(name(table)))));
+      "SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY "
+      "(conkey) "
+      "WHERE conrelid = to_regclass({}) AND contype = 'p' ORDER BY array_position(conkey, attnum)",
+      text(name(table)))));
 }
 
 Schema PostgresDatabase::describe(const std::string& from) {

@@ -20,7 +20,11 @@ class PostgresDatabase : public Database {
   uint64_t execute(const std::string& sql) override { return session_.execute(sql); }
   /// Until the snapshot ends, nobody can truncate or rewrite a table that has been described.
   void begin_snapshot() override { begin_shared_snapshot(0, {}); }
-  std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t count, const Strings& relations) override;
+  std::vector<std::unique_ptr<Database>> begin_shared_snapshot(size_t count,
+                                                               const Strings& relations) override;
+  StatementResult run(const std::string& statement, const Zone& zone) override;
+  std::string version() override;
+  Strings databases() override;
   std::vector<ListedTable> tables() override;
   Strings primary_key(const std::string& table) override;
   Schema describe(const std::string& from) override;

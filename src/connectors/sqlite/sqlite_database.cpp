@@ -10,6 +10,7 @@
 #include "connectors/sqlite/sqlite_types.h"
 #include "data/batch_builder.h"
 #include "data/row_cursor.h"
+#include "engine/script.h"
 
 namespace dimsmith {
 namespace {
@@ -157,18 +158,49 @@ uint64_t SqliteDatabase::execute(const std::string& sql) {
   return static_cast<uint64_t>(sqlite3_changes64(handle_.get()));
 }
 
+StatementResult SqliteDatabase::run(const std::string& statement, const Zone& zone) {
+  const Statement prepared(*this, statement);
+  if (prepared.get() == nullptr) fail_usage("the statement is empty");
+  // SQLite would pass over all but the first.
+  std::string first = sqlite3_sql(prepared.get());
+  if (!split_script(statement.substr(first.size())).empty())
+    fail("{}: give one statement at a time", label_);
+  if (prepared.column_count() == 0) return {.changed = execute(first)};
+  if (is_query(first) && sqlite3_stmt_readonly(prepared.get()) != 0) {
+    if (first.ends_with(';')) first.pop_back();
+    const std::string from = fmt::format("({}\n) AS q", first);
+    return {read(describe(from), from, zone)};
+  }
+  Schema columns;
+  for (int i = 0; i < prepared.column_count(); ++i) {
+    columns.push_back({sqlite3_column_name(prepared.get(), i), Type::text().with_nullable(true)});
+  }
+  return {stream_of(with_distinct_names(columns), query(first))};
+}
+
+std::string SqliteDatabase::version() {
+  tables();  // Only a read shows that the file is a database.
+  return fmt::format("SQLite {}", sqlite3_libversion());
+}
+
+Strings SqliteDatabase::databases() {
+  return first_column(query("SELECT name FROM pragma_database_list ORDER BY 1"));
+}
+
 void SqliteDatabase::begin_snapshot() {
   execute("PRAGMA query_only = 1");
   execute("BEGIN");
 }
 
 std::vector<ListedTable> SqliteDatabase::tables() {
-  return listed(query("SELECT name, type = 'view' FROM sqlite_master WHERE type IN ('table', 'view') "
-                      "AND name NOT GLOB 'sqlite_*' ORDER BY 1"));
+  return listed(
+      query("SELECT name, type = 'view' FROM sqlite_master WHERE type IN ('table', 'view') "
+            "AND name NOT GLOB 'sqlite_*' ORDER BY 1"));
 }
 
 Strings SqliteDatabase::primary_key(const std::string& table) {
-  return first_column(query(fmt::format("SELECT name FROM pragma_table_info({}) WHERE pk > 0 ORDER BY pk", text(table))));
+  return first_column(query(
+      fmt::format("SELECT name FROM pragma_table_info({}) WHERE pk > 0 ORDER BY pk", text(table))));
 }
 
 Schema SqliteDatabase::describe(const std::string& from) {

@@ -22,6 +22,9 @@ class SqliteDatabase : public Database {
 
   uint64_t execute(const std::string& sql) override;
   void begin_snapshot() override;
+  StatementResult run(const std::string& statement, const Zone& zone) override;
+  std::string version() override;
+  Strings databases() override;
   std::vector<ListedTable> tables() override;
   Strings primary_key(const std::string& table) override;
   Schema describe(const std::string& from) override;

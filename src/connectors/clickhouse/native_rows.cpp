@@ -1,0 +1,122 @@
+#include "connectors/clickhouse/native_rows.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "connectors/clickhouse/column_layout.h"
+#include "data/native.h"
+
+namespace dimsmith::clickhouse {
+namespace {
+
+class NativeRows : public RowStream, private ArrivingBytes {
+ public:
+  NativeRows(Answer answer, Schema columns)
+      : answer_(std::move(answer)), schema_(std::move(columns)) {}
+
+  const Schema& schema() const override { return schema_; }
+  void limit_batches(uint64_t rows) override {
+    most_rows_ = std::clamp<uint64_t>(rows, 1, most_rows_);
+  }
+
+  std::optional<Batch> next() override {
+    while (rows_left_ == 0) {
+      if (!walk_block()) return std::nullopt;
+      if (rows_left_ > 0 && rows_left_ <= most_rows_) return whole_block();
+    }
+    Batch batch{.rows = std::min(rows_left_, most_rows_)};
+    rows_left_ -= batch.rows;
+    native::append_length(sent_.size(), batch.native);
+    native::append_length(batch.rows, batch.native);
+    for (SentColumn& column : sent_) {
+      batch.native += column.heading;
+      column.layout.copy_next(*this, batch.rows, batch.native);
+    }
+    return batch;
+  }
+
+ private:
+  struct SentColumn {
+    std::string heading;  ///< Its name and type, as a block has them.
+    ColumnLayout layout;
+  };
+
+  bool has_more() {
+    if (at == bytes.size()) bytes += answer_.next();
+    return at < bytes.size();
+  }
+
+  void receive_more() override {
+    const std::string_view piece = answer_.next();
+    if (piece.empty()) answer_.fail_as_garbled();
+    bytes += piece;
+  }
+
+  std::string_view take_text() {
+    constexpr uint64_t kLongest = uint64_t{16} << 20U;
+    const uint64_t length = take_length();
+    if (length > kLongest) answer_.fail_as_garbled();
+    const size_t start = skip(length);
+    return std::string_view(bytes).substr(start, length);
+  }
+
+  uint64_t take_row_count() {
+    if (take_length() != schema_.size()) answer_.fail_as_garbled();
+    return take_length();
+  }
+
+  SentColumn& take_heading(size_t column) {
+    const size_t start = at;
+    take_text();
+    const std::string_view type = take_text();
+    const std::string_view heading = std::string_view(bytes).substr(start, at - start);
+    if (column == sent_.size()) {
+      std::optional<ColumnLayout> layout = ColumnLayout::of(type);
+      if (!layout)
+        fail("column '{}' came as {}, which cannot be read", schema_[column].name,
+             show_value(type));
+      sent_.push_back({std::string(heading), std::move(*layout)});
+    }
+    if (heading != sent_[column].heading) answer_.fail_as_garbled();
+    return sent_[column];
+  }
+
+  bool walk_block() {
+    bytes.erase(0, std::exchange(block_size_, 0));
+    at = 0;
+    if (!has_more()) return false;
+    rows_left_ = take_row_count();
+    for (size_t i = 0; i < schema_.size(); ++i) take_heading(i).layout.locate(*this, rows_left_);
+    block_size_ = at;
+    // An error's text may have passed for the last values, so what follows must be sound too.
+    if (has_more()) {
+      take_row_count();
+      take_heading(0);
+    }
+    return true;
+  }
+
+  Batch whole_block() {
+    std::string rest;
+    rest.reserve(bytes.size() + bytes.size() / 4);
+    rest.append(bytes, block_size_);
+    bytes.resize(std::exchange(block_size_, 0));
+    return {std::exchange(rows_left_, 0), std::exchange(bytes, std::move(rest))};
+  }
+
+  Answer answer_;
+  Schema schema_;
+  std::vector<SentColumn> sent_;
+  uint64_t most_rows_ = UINT64_MAX;
+  size_t block_size_ = 0;   ///< Of the block that `bytes` starts with.
+  uint64_t rows_left_ = 0;  ///< Of that block, which have not been given out.
+};
+
+}  // namespace
+
+RowStreamPtr native_rows(Answer answer, Schema columns) {
+  return std::make_unique<NativeRows>(std::move(answer), std::move(columns));
+}
+
+}  // namespace dimsmith::clickhouse
