@@ -276,6 +276,15 @@ TEST_CASE("each mistake is named", "[project]") {
       {dictionary("from='t' name='../x'"), "cannot be a name"},
       {dictionary("from='t' key='id'"), "comes from the dimension"},
       {dictionary("from='t' lifetime='9-5'"), "rising range"},
+      {dictionary("from='t' layout='hashd'"), "did you mean 'hashed'?"},
+      {dictionary("from='t' layout='a()'"), "is no layout"},
+      {dictionary("from='t' rows='history' layout='flat'"), "must be auto, range_hashed"},
+      {dictionary("from='t' layout='range_hashed'"), "holds ranges"},
+      {dictionary("from='t' range='a'"), "'range' is two columns"},
+      {dictionary("from='t' range-end='inclusive'"), "needs 'range'"},
+      {dictionary("from='t' file='a.csv'"), "cannot go with 'from'"},
+      {dictionary("file='a.csv' key='id' rows='latest'"), "needs versions"},
+      {dictionary("from='t' source='direct'"), "can be direct only for"},
       {{{"notes.txt", ""}}, "'dimsmith init'"},
   };
   for (const auto& [files, expected] : cases) CHECK_THAT(problem_with(files), Contains(expected));
