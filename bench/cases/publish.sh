@@ -1,8 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables.
 # Publishing the customers after a night, without a server, against dumping their table to a file.
 
-cp -r "$repository/bench/served" .
-cp -r "$repository/bench/customers/transforms" served
+cp -rL "$repository/bench/served" .
 SERVE_PORT=$(free_port)
 export SERVE_PORT
 start_mariadb
