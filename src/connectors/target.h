@@ -25,7 +25,8 @@ struct StoredColumn {
   bool refuses_nan = false;     ///< And the infinities.
   bool refuses_nul = false;     ///< The character, in text.
 
-  uint64_t most_bytes = 0;  ///< Of text whose limit is not in characters; else 0.
+  bool counts_bytes = false;      ///< Its length, though it holds text.
+  bool holds_whole_type = false;  ///< It has no limits but those of the ClickHouse type.
 
   std::string default_value;  ///< To give a new column, as text; empty for none.
 

@@ -88,12 +88,14 @@ void Decisions::decide_key() {
   const size_t earlier = pending_.size();
   std::unordered_map<int64_t, size_t> unclaimed;
   for (size_t i = 0; i < key_.stored.size(); ++i) {
+    changes_.highest_number = std::max(changes_.highest_number, key_.stored[i].number);
     if (!unclaimed.emplace(key_.stored[i].tk, i).second) {
       throw timeline::Conflict(fmt::format("has two rows with the tk {}", key_.stored[i].tk));
     }
   }
   bool reshaped = false;
   for (const Version& version : wanted) {
+    changes_.highest_number = std::max(changes_.highest_number, version.number);
     if (version.tk == 0) {
       pending_.push_back({std::string(kInsert), version, version.is_open()});
       pending_.back().version.tk = ++changes_.last_tk;
@@ -129,7 +131,14 @@ std::string Decisions::update_action(size_t stored_index, const Version& wanted)
   add(stored.end != wanted.end);
   add(layout_.flag && key_.flags[stored_index] != (wanted.is_open() ? 1 : 0));
   for (size_t g = 0; g < wanted.cells.size(); ++g) {
-    add(wanted.cells[g].known && wanted.cells[g].hash != stored.cells[g].hash);
+    // A late event may part a version from the event that had filled a new column in it.
+    const auto filled_it = [&](const Event& event) {
+      return event.time >= stored.start && event.time < stored.end &&
+             event.cells[g].hash == stored.cells[g].hash;
+    };
+    add(wanted.cells[g].hash != stored.cells[g].hash &&
+        (wanted.cells[g].known ||
+         (basis_.are_events && std::ranges::any_of(key_.events, filled_it))));
   }
   return action;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "data/native.h"
+#include "engine/sql.h"
 #include "transform/dimension_load.h"
 #include "transform/read_back.h"
 #include "transform/undo.h"
@@ -43,6 +44,7 @@ TableState DimensionLoad::state_after() const {
     state.events_since = are_events() ? table_.next_record_number() : 0;
   }
   state.last_tk = changes_.last_tk;
+  state.time_since = first_load_at_this_time();
   state.last_load_time = std::max(state.last_load_time.value_or(options_.time), options_.time);
   return state;
 }
@@ -65,6 +67,15 @@ void DimensionLoad::record_adoption(LoadRecord& record) {
 TableChange DimensionLoad::table_change(const std::optional<Rows>& unknown) const {
   TableChange change{layout_.table, layout_.evolution};
   if (changes_.deletes) change.deletes.push_back({.among = changes_.deletes->rows(engine_)});
+  // Another tool's table may have a unique index on key and version, so numbers first step aside.
+  for (const RowSet& update : changes_.updates) {
+    if (!table_.state().adopted || !has(aliases_of(update.slots), layout_.version.alias)) continue;
+    const std::string aside =
+        sql::cast(fmt::format("version + {}", changes_.highest_number), layout_.version.after.type);
+    change.updates.push_back(RowSet{{layout_.tk, layout_.version},
+                                    fmt::format("SELECT tk, {} FROM ({})", aside, update.select)}
+                                 .rows(engine_));
+  }
   for (const RowSet& update : changes_.updates) change.updates.push_back(update.rows(engine_));
   if (unknown) change.inserts.push_back(*unknown);
   if (changes_.inserts) {
@@ -110,6 +121,24 @@ Checksum DimensionLoad::checksum_of_altered() const {
   return open_checksum(table_.target(), layout_, {.among = changes_.altered->rows(engine_)});
 }
 
+void DimensionLoad::seal_other_columns(UndoPoint& point) const {
+  std::vector<Slot> others = {layout_.version, layout_.start, layout_.end};
+  if (table_.exists()) {
+    const std::vector<Slot> all = with_other_columns(layout_.slots(), table_.columns());
+    others.insert(others.end(), all.begin() + std::ssize(layout_.slots()), all.end());
+  }
+  const Schema columns = columns_after(others);
+  point.other_columns = names_of(columns);
+  // Where all rows have the defaults, the first stands for each.
+  const bool alike = changes_.defaulted.size() == others.size();
+  const auto copies = static_cast<uint64_t>(alike ? point.tk_after - point.tk_before : 1);
+  const UndoPoint read{.tk_before = point.tk_before,
+                       .tk_after = alike ? point.tk_before + 1 : point.tk_after};
+  const Checksum found =
+      table_.target().checksum(layout_.table, columns, inserted_by(read, layout_));
+  point.other_checksum = {found.rows * copies, found.sum * copies};
+}
+
 void DimensionLoad::commit(const std::function<void()>& last_moment) {
   Target& target = table_.target();
   LoadRecord record{table_.next_record_number(),
@@ -121,14 +150,16 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
                     state_after()};
   if (table_.exists() && !table_.is_recorded() && !layout_.evolution.empty())
     record_adoption(record);
-  UndoPoint& point =
-      record.state.undo.emplace(UndoPoint{.load = record.number,
-                                          .first_number = table_.next_record_number(),
-                                          .made_table = !table_.exists(),
-                                          .filled_flag = flag_is_new(),
-                                          .tk_before = basis_.last_tk,
-                                          .tk_after = changes_.last_tk,
-                                          .event_before = basis_.last_event_id});
+  UndoPoint& point = record.state.undo.emplace(
+      UndoPoint{.load = record.number,
+                .first_number = table_.next_record_number(),
+                .made_table = !table_.exists(),
+                .filled_flag = flag_is_new(),
+                .ends_chain = !layout_.evolution.changed.empty() ||
+                              (events_ && events_->drops_earlier_events()),
+                .tk_before = basis_.last_tk,
+                .tk_after = changes_.last_tk,
+                .event_before = basis_.last_event_id});
   const std::optional<Rows> unknown = missing_unknown_row();
   ChangeSet change_set = {table_.log().preparation(), table_change(unknown), undo_change(point)};
   if (events_) change_set.push_back(events_->addition(engine_, changes_.events));
@@ -150,6 +181,7 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
     point.checksum = open_inserts + checksum_beside_open_inserts(
                                         engine_, target, layout_, changes_.altered,
                                         are_events() ? std::optional(inserted) : std::nullopt);
+    if (changes_.inserts) seal_other_columns(point);
     if (!are_events()) {
       next.checksum = untouched && !unknown ? *untouched + checksum_of_altered() + open_inserts
                                             : open_checksum(target, layout_);

@@ -52,6 +52,7 @@ void DimensionLoad::settle_basis() {
       .last_tk = std::max(state.last_tk, highest_value(table_.target(), layout_.table, layout_.tk)),
   };
   if (are_events()) {
+    EventLog::settle_sequence(table_, layout_);
     basis_.last_event_id = events_.emplace(table_, layout_).last_id();
   } else if (options_.time < state.last_load_time) {
     fail(
@@ -66,6 +67,11 @@ bool DimensionLoad::flag_is_new() const {
   const TableState& state = table_.state();
   return !layout_.flag->before || state.flag_is_unfilled ||
          (table_.is_recorded() && state.current != layout_.flag->after.name);
+}
+
+int64_t DimensionLoad::first_load_at_this_time() const {
+  const TableState& state = table_.state();
+  return state.last_load_time == options_.time ? state.time_since : table_.next_record_number();
 }
 
 bool DimensionLoad::touches_all() const {
@@ -123,14 +129,16 @@ void DimensionLoad::plan_keys(const Incoming& incoming, const std::string& keys,
   stored_ = read_versions(engine_, table_.target(), layout_,
                           among_keys(engine_, {layout_.key.begin(), layout_.key.end()}, looked_up));
   const StoredRows remembered = events_ ? events_->read(engine_, looked_up) : StoredRows();
-  const int64_t load = table_.next_record_number();
-  changes_ = work_out_changes(engine_, layout_, basis_,
-                              {.incoming = incoming.select(),
-                               .stored = stored_.select,
-                               .remembered = remembered.select,
-                               .keys = keys,
-                               .load = load,
-                               .first_unknown = events_ ? state_after().events_since : load});
+
+  changes_ = work_out_changes(
+      engine_, layout_, basis_,
+      {.incoming = incoming.select(),
+       .stored = stored_.select,
+       .remembered = remembered.select,
+       .keys = keys,
+       .load = table_.next_record_number(),
+       .first_unknown = events_ ? state_after().events_since : first_load_at_this_time(),
+       .values_are_known = are_events()});
 }
 
 void DimensionLoad::guard_deletes() const {

@@ -39,6 +39,9 @@ class DimensionLoad {
  private:
   bool are_events() const { return basis_.are_events; }
   bool flag_is_new() const;
+  /// A snapshot load at the time of the last one replaces it, so that one's new columns are still
+  /// new.
+  int64_t first_load_at_this_time() const;
   /// Whether a new column must be filled, so that every key has to be looked at.
   bool touches_all() const;
   void settle_basis();
@@ -51,6 +54,8 @@ class DimensionLoad {
   TableChange table_change(const std::optional<Rows>& unknown) const;
   TableChange undo_change(UndoPoint& point);
   void check_written() const;
+  /// Lets undo notice an edit of the columns that the baseline's checksum leaves out.
+  void seal_other_columns(UndoPoint& point) const;
   /// That of the open versions among the rows that it updates or deletes.
   Checksum checksum_of_altered() const;
 

@@ -62,7 +62,12 @@ Repair erase_key(Engine& engine, DimensionTable& table, const std::string& trans
   ChangeSet changes = {erasure(engine, layout.table, versions, columns),
                        UndoLog(table).removal_after(0)};
   KeyRows events;
-  if (const std::vector<Slot> slots = EventLog::stored_slots(table, layout); !slots.empty()) {
+  if (table.state().events_since == 0) {
+    // Only undo could still want those from before a snapshot load, and their columns may differ.
+    if (table.target().describe(EventLog::name_for(table).name))
+      changes.push_back(EventLog::removal_after(table, 0));
+  } else if (const std::vector<Slot> slots = EventLog::stored_slots(table, layout);
+             !slots.empty()) {
     events = read_key(engine, table.target(), layout, EventLog::name_for(table), slots, typed);
     changes.push_back(erasure(engine, EventLog::name_for(table), events, columns));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "engine/conversion.h"
 #include "engine/sql.h"
 #include "transform/evolution.h"
 
@@ -11,8 +12,40 @@ namespace dimsmith {
 namespace {
 
 const Column kEventId{"dimsmith_id", Type::integer(64)};
+const std::string kSequence = "dimsmith_sequence";
+
+bool has_values(Target& target, const TableName& table, const Column& column) {
+  return !read_as_text(*target.read(table, {column}, {.highest = column.name})).empty();
+}
 
 }  // namespace
+
+void EventLog::settle_sequence(const DimensionTable& table, Layout& layout) {
+  if (!layout.sequence || table.state().events_since == 0) return;
+  const StoredColumns stored =
+      table.target().describe(name_for(table).name).value_or(StoredColumns());
+  const StoredColumn* earlier = find_named(stored, kSequence);
+  if (earlier == nullptr) return;
+  const auto& [name, type] = layout.sequence->column;
+  Type& compared_as = layout.sequence->compared_as;
+  if (same_family(earlier->type, type) && type.name != "Nothing") {
+    compared_as = widest(earlier->type, compared_as);
+  } else if (has_values(table.target(), name_for(table), earlier->column())) {
+    // A file's values only suggest a type, and each is checked on its way.
+    if (!type.guessed && type.name != "Nothing") {
+      fail(
+          "the sequence '{}' is {}, but that of earlier events is {}, and the two have no order; "
+          "cast it in the SELECT",
+          name, type.name, earlier->type.name);
+    }
+    compared_as = earlier->type;
+  }
+}
+
+bool EventLog::drops_earlier_events() const {
+  return evolution_.creation == Evolution::Creation::Replace && target_.describe(name_.name) &&
+         has_values(target_, name_, kEventId);
+}
 
 TableName EventLog::name_for(const DimensionTable& table) {
   return {companion_name("dimsmith_events_", table.name().name)};
@@ -57,7 +90,7 @@ EventLog::EventLog(const DimensionTable& table, const Layout& layout)
   add("gone", {"dimsmith_deleted", Type::integer(8)}, "");
   add("load", {"dimsmith_load", Type::integer(64)}, "");
   if (layout.sequence) {
-    add("sequence", {"dimsmith_sequence", layout.sequence->column.type.with_nullable(true)}, "");
+    add("sequence", {kSequence, layout.sequence->compared_as.with_nullable(true)}, "");
   }
   for (const Field& field : layout.fields) {
     add(field.alias, {field.after.name, field.after.type.with_nullable(true)},
@@ -96,8 +129,13 @@ StoredRows EventLog::read(Engine& engine, const std::string& keys) const {
   });
   rows.select = fmt::format(
       "SELECT id, {} AS time, ifNull(gone, 0) AS gone, ifNull(load, 0) AS load, {}{} FROM ({})",
-      micros_of("time", Type::date_time(6)), layout_.sequence ? "sequence, " : "", join(values),
-      rows.select);
+      micros_of("time", Type::date_time(6)),
+      layout_.sequence
+          ? convert("sequence", slot_of({"sequence"}).after.type, layout_.sequence->compared_as)
+                    .value +
+                " AS sequence, "
+          : "",
+      join(values), rows.select);
   return rows;
 }
 

@@ -14,12 +14,16 @@ class EventLog {
  public:
   EventLog(const DimensionTable& table, const Layout& layout);
 
+  /// Throws if the remembered events' sequence is of another kind than the SELECT's.
+  static void settle_sequence(const DimensionTable& table, Layout& layout);
   static TableName name_for(const DimensionTable& table);
   /// Its id, the key under the layout's aliases, and its other columns; none if it does not exist.
   static std::vector<Slot> stored_slots(const DimensionTable& table, const Layout& layout);
   static TableChange removal_after(const DimensionTable& table, int64_t id);
 
   int64_t last_id() const;
+  /// Whether the table holds events from before a snapshot load, which this load will drop.
+  bool drops_earlier_events() const;
   /// Gives `id`, `time` in microseconds, `gone`, `load`, `sequence` and the dimension's fields, for
   /// the keys that this SELECT gives and perhaps more; for all keys if it is empty.
   StoredRows read(Engine& engine, const std::string& keys) const;

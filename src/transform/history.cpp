@@ -27,7 +27,7 @@ std::string slot_value(const Layout& layout, const LoadBasis& basis, const Slot&
     return as_slot(time_value(
         basis.open_end ? fmt::format("ifNull(d_end, {})", *basis.open_end) : "d_end", slot));
   }
-  if (layout.flag && slot.alias == layout.flag->alias) return as_slot(flag_value(slot, "d_mark"));
+  if (layout.flag && slot.alias == layout.flag->alias) return as_slot(flag_value(layout, "d_mark"));
   return slot.alias;
 }
 

@@ -37,6 +37,7 @@ struct Changes {
   uint64_t open_keys_seen = 0;
   int64_t last_tk = 0;  ///< Inserts have the tks after the basis's, up to this.
   int64_t last_event_id = 0;
+  int64_t highest_number = 0;  ///< Of any version of those keys, before or after.
 
   std::optional<RowSet> deletes;  ///< Their tks.
   std::vector<RowSet> updates;    ///< Each has the tk, and the columns that change.

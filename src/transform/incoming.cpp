@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "engine/conversion.h"
 #include "engine/sql.h"
+#include "transform/limits.h"
 #include "transform/row_sql.h"
 
 namespace dimsmith {
@@ -20,47 +21,6 @@ std::string stored_value(const Field& field) {
 
 std::string lossy(const Field& field) {
   return convert(raw_column(field.position), field.selected, field.after.type).lossy;
-}
-
-std::string outside(const std::string& micros, Micros from, Micros to) {
-  return fmt::format("{0} < {1} OR {0} >= {2}", micros, from, to);
-}
-
-/// The conditions under which the column cannot hold the field's value, each with its reason.
-std::vector<std::pair<std::string, std::string>> limits_of(const Field& field) {
-  const StoredColumn& column = field.after;
-  const Type& type = column.type;
-  const std::string value = stored_value(field);
-  const std::string cannot = fmt::format("which the table's {} cannot hold", column.declared);
-  std::vector<std::pair<std::string, std::string>> limits = {{lossy(field), cannot + " exactly"}};
-  if (field.selected.nullable && (field.is_key || !type.nullable)) {
-    limits.emplace_back(fmt::format("isNull({})", raw_column(field.position)),
-                        field.is_key ? "which no key may hold" : "but the table has it NOT NULL");
-  }
-  if (type.kind == Kind::String && !type.binary) {
-    limits.emplace_back(fmt::format("NOT isValidUTF8({})", value),
-                        "which is not UTF-8 text; use hex() in the SELECT, or a binary column");
-    if (column.refuses_nul) {
-      limits.emplace_back(fmt::format("position({}, '\\0') > 0", value),
-                          cannot + ": it has a NUL character");
-    }
-  }
-  if (type.kind == Kind::String && type.length > 0 && !type.holds(field.selected)) {
-    limits.emplace_back(
-        fmt::format("{}({}) > {}", type.binary ? "length" : "lengthUTF8", value, type.length),
-        cannot + ": it is too long");
-  }
-  if (type.kind == Kind::Float && column.refuses_nan) {
-    limits.emplace_back(fmt::format("NOT isFinite({})", value), cannot);
-  }
-  if (type.is_time()) {
-    const bool is_date = type.kind == Kind::Date;
-    limits.emplace_back(
-        outside(is_date ? fmt::format("toInt32({}) * {}", value, kDay) : micros_of(value, type),
-                midnight(1, 1, 1), midnight(10'000, 1, 1)),
-        "which is outside the years 1 to 9999");
-  }
-  return limits;
 }
 
 void require_type(const std::optional<Control>& control, std::string_view role, bool serves) {
@@ -112,7 +72,7 @@ std::string Incoming::select() const {
       join(values),
       effective ? micros_of(raw_column(effective->position), effective->column.type)
                 : null_of(Type::integer(64)),
-      gone(), sequence ? convert_control(*sequence, sequence->column.type.plain()).value : "NULL",
+      gone(), sequence ? convert_control(*sequence, sequence->compared_as).value : "NULL",
       sql::any_of(suspicions), by_position(result_));
 }
 
@@ -132,7 +92,8 @@ std::vector<Incoming::Fault> Incoming::faults(bool are_events) const {
     if (!condition.empty()) faults.push_back({condition, position, reason});
   };
   for (const Field& field : layout_.fields) {
-    for (const auto& [condition, reason] : limits_of(field)) {
+    for (const auto& [condition, reason] :
+         limits_of(raw_column(field.position), field.selected, field.after, field.is_key)) {
       const bool ignored_in_deletes = layout_.deleted && !field.is_key && !condition.empty();
       add(ignored_in_deletes ? fmt::format("NOT {} AND ({})", gone(), condition) : condition,
           field.position, reason);
@@ -142,8 +103,13 @@ std::vector<Incoming::Fault> Incoming::faults(bool are_events) const {
     add(convert_control(*deleted, Type::boolean()).lossy, deleted->position,
         "which is neither true nor false");
   }
+  if (const auto& sequence = layout_.sequence) {
+    add(convert_control(*sequence, sequence->compared_as).lossy, sequence->position,
+        fmt::format("but the sequence of earlier events is {}", sequence->compared_as.name));
+  }
   if (!layout_.effective) return faults;
-  const auto& [position, column] = *layout_.effective;
+  const size_t position = layout_.effective->position;
+  const Column& column = layout_.effective->column;
   const std::string time = micros_of(raw_column(position), column.type);
   add(convert_control(*layout_.effective, Type::date_time(6)).lossy, position,
       "which is not a time in whole microseconds");

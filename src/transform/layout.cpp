@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "data/native.h"
+#include "data/row_cursor.h"
 #include "transform/evolution.h"
 
 namespace dimsmith {
@@ -21,7 +22,7 @@ std::optional<Control> control_named(const Schema& selected, const std::string& 
                                      std::string_view role, const Dimension& rules) {
   if (name.empty()) return std::nullopt;
   const Column& column = selected_column(selected, name, role, rules.origin);
-  return Control{static_cast<size_t>(&column - selected.data()), column};
+  return Control{static_cast<size_t>(&column - selected.data()), column, column.type.plain()};
 }
 
 /// A technical column as the table has it, or as we would make it if `type` is given.
@@ -75,6 +76,26 @@ Layout technical_layout(const DimensionTable& table, const std::string& flag, in
   return layout;
 }
 
+/// Another tool's flag may be text, in which its newest row shows the words.
+void settle_flag_words(const DimensionTable& table, Layout& layout) {
+  const std::optional<Slot>& flag = layout.flag;
+  if (!flag || !flag->before || flag->before->type.kind != Kind::String) return;
+  const auto newest = read_as_text(*table.target().read(layout.table, {flag->before->column()},
+                                                        {.highest = layout.tk.after.name}));
+  const std::string_view word = newest.empty() || !newest[0][0] ? "" : trim(*newest[0][0]);
+  if (word.empty()) return;
+  const Strings pairs = split(
+      "Y/N y/n 1/0 T/F t/f true/false True/False TRUE/FALSE yes/no Yes/No YES/NO Current/Expired",
+      ' ');
+  for (const std::string& pair : pairs) {
+    const Strings words = split(pair, '/');
+    layout.flag_words = {words[0], words[1]};
+    if (has(words, word)) return;
+  }
+  fail("the flag '{}' of table '{}' holds {}, which is none of {}", flag->after.name,
+       layout.table.name, show_value(word), join(pairs));
+}
+
 void pick_key(const Strings& names, Layout& layout) {
   for (const std::string& name : names) {
     const auto field =
@@ -112,8 +133,8 @@ std::vector<Field> fields_of(const DimensionTable& table, const Schema& selected
 }
 
 /// Sets `before`, and gives the column's record, if any. Either may be under its old name.
-const RecordedColumn* find_stored(const DimensionTable& table, const ColumnRule& rule,
-                                  Field& field) {
+const RecordedColumn* find_stored(const DimensionTable& table, const Schema& selected,
+                                  const ColumnRule& rule, Field& field) {
   const std::vector<RecordedColumn>& recorded = table.state().columns;
   const RecordedColumn* last = find_named(recorded, field.after.name);
   const StoredColumn* stored = table.column(field.after.name);
@@ -129,12 +150,17 @@ const RecordedColumn* find_stored(const DimensionTable& table, const ColumnRule&
     }
     last = find_named(recorded, rule.was);
     if (old != nullptr) stored = old;
+    if (find_named(selected, rule.was) != nullptr && !equals_ignoring_case(rule.was, rule.name)) {
+      fail("{}: '{}' is being renamed; add the new column of that name after one load", rule.origin,
+           rule.was);
+    }
   }
   if (stored != nullptr) field.before = *stored;
   return last;
 }
 
-void settle_field(const DimensionTable& table, Field& field, Strings& old_key) {
+void settle_field(const DimensionTable& table, const Schema& selected, Field& field,
+                  Strings& old_key) {
   const Dimension& rules = table.rules();
   const ColumnRule* stated = find_named(rules.columns, field.after.name);
   const ColumnRule rule = stated != nullptr ? *stated : ColumnRule();
@@ -142,7 +168,7 @@ void settle_field(const DimensionTable& table, Field& field, Strings& old_key) {
   field.is_key = std::any_of(rules.key.begin(), rules.key.end(), [&](const std::string& name) {
     return equals_ignoring_case(name, field.after.name);
   });
-  const RecordedColumn* last = find_stored(table, rule, field);
+  const RecordedColumn* last = find_stored(table, selected, rule, field);
   if (field.is_key && table.exists() && !field.before) {
     fail("table '{}' has no column '{}' for the key", table.name().name, field.after.name);
   }
@@ -201,13 +227,14 @@ Layout Layout::for_load(const DimensionTable& table, const Schema& selected) {
   const int effective_scale = effective ? effective->column.type.plain().scale : 0;
   Layout layout = technical_layout(table, rules.current,
                                    rules.input == Dimension::Input::Changes ? 6 : effective_scale);
+  settle_flag_words(table, layout);
   layout.effective = effective;
   layout.deleted = control_named(selected, rules.deleted, "delete mark", rules);
   layout.sequence = control_named(selected, rules.sequence, "sequence", rules);
   layout.fields = fields_of(table, selected, layout);
 
   Strings key_difference = table.state().key;
-  for (Field& field : layout.fields) settle_field(table, field, key_difference);
+  for (Field& field : layout.fields) settle_field(table, selected, field, key_difference);
   if (!key_difference.empty()) {
     fail(
         "the history in table '{}' is by the key ({}), and cannot go on by ({}); load another "

@@ -29,6 +29,7 @@ struct Field : Slot {
 struct Control {
   size_t position = 0;
   Column column;
+  Type compared_as;  ///< Of the sequence: one type for these events and the remembered ones.
 };
 
 /// How a SELECT's columns meet a dimension's table, and the DDL that it takes.
@@ -44,7 +45,8 @@ struct Layout {
   TableName table;
   Slot tk, version, start, end;
   std::optional<Slot> flag;
-  std::vector<Field> fields;  ///< In the SELECT's order.
+  std::pair<std::string, std::string> flag_words = {"Y", "N"};  ///< Set and cleared, if it is text.
+  std::vector<Field> fields;                                    ///< In the SELECT's order.
   std::optional<Control> effective, deleted, sequence;
   Evolution evolution;
 

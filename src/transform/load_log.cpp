@@ -29,7 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checksum, rows, sum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndoPoint::Part, was_deleted, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndoPoint, load, first_number, made_table, filled_flag,
-                                   tk_before, tk_after, event_before, parts, checksum)
+                                   ends_chain, tk_before, tk_after, event_before, parts, checksum,
+                                   other_columns, other_checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedColumn, name, selected, type, declared, since)
 
 namespace {
@@ -67,6 +68,7 @@ std::string state_to_text(const TableState& state) {
               {"events_since", state.events_since},
               {"last_tk", state.last_tk},
               {"last_load_time", time_to_json(state.last_load_time)},
+              {"time_since", state.time_since},
               {"undo", state.undo ? json(*state.undo) : json()}}
       .dump();
 }
@@ -86,6 +88,7 @@ TableState state_from_text(const std::string& text) {
           .events_since = object.at("events_since"),
           .last_tk = object.at("last_tk"),
           .last_load_time = time_from_json(object.at("last_load_time")),
+          .time_since = object.at("time_since"),
           .undo = object.at("undo").is_null() ? std::nullopt
                                               : std::optional(object.at("undo").get<UndoPoint>())};
 }

@@ -33,11 +33,15 @@ struct UndoPoint {
   int64_t first_number = 0;  ///< The `since` of the columns that it filled.
   bool made_table = false;
   bool filled_flag = false;
+  /// It changed what earlier points refer to: a column's name or type, or the remembered events.
+  bool ends_chain = false;
   int64_t tk_before = 0;  ///< It inserted the tks after this one, up to the next.
   int64_t tk_after = 0;
   int64_t event_before = 0;
   std::vector<Part> parts;
-  Checksum checksum;  ///< Of the rows that it wrote.
+  Checksum checksum;  ///< Of the loaded columns in the rows that it wrote.
+  Strings other_columns;
+  Checksum other_checksum;  ///< Of those, in the rows that it inserted.
 };
 
 /// What a dimension's table cannot say about itself.
@@ -52,6 +56,7 @@ struct TableState {
   int64_t events_since = 0;  ///< The first of the unbroken run of loads of events; 0 if none.
   int64_t last_tk = 0;       ///< The highest that was ever given out.
   std::optional<Micros> last_load_time;
+  int64_t time_since = 0;         ///< The first load at that time.
   std::optional<UndoPoint> undo;  ///< Of the load that `undo` would take back.
 };
 

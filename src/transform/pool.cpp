@@ -24,7 +24,8 @@ enum Outline : size_t {
   kGone,
   kLoad,
   kSequence,
-  kHashes
+  kHashes,
+  kFilled
 };
 
 /// The columns that rows of every source have in the pool, but for the fields.
@@ -69,6 +70,7 @@ Pool::Pool(Engine& engine, const Layout& layout, const Inputs& inputs)
     : engine_(engine),
       layout_(layout),
       open_from_(layout.open_from()),
+      values_are_known_(inputs.values_are_known),
       groups_{{OnChange::Version, 0, {}}} {
   for (const Field& field : layout.fields) {
     const int64_t since = field.recorded.since < inputs.first_unknown ? 0 : field.recorded.since;
@@ -144,16 +146,24 @@ RowStreamPtr Pool::outlines() const {
                          {"gone", small},
                          {"load", number},
                          {"sequence", Type::bytes()},
-                         {"hashes", Type::bytes()}};
+                         {"hashes", Type::bytes()},
+                         {"filled", Type::bytes()}};
   const Strings hashes =
       spell_each(groups_, [](const Group& group) { return hash_bytes(aliases_of(group.columns)); });
+  const Strings filled = spell_each(groups_, [&](const Group& group) {
+    if (group.since == 0 || !values_are_known_) return std::string("'0'");
+    const Strings tests = spell_each(
+        group.columns, [](const Slot& slot) { return fmt::format("isNotNull({})", slot.alias); });
+    return fmt::format("if({}, '1', '0')", sql::any_of(tests));
+  });
   return engine_.stream(
       fmt::format(
           "SELECT concat({0}, ''), p_row, p_source, p_tk, p_number, p_start, p_end, p_flag, "
-          "p_gone, p_load, concat({1}, ''), concat({2}, '', '') FROM {3} "
+          "p_gone, p_load, concat({1}, ''), concat({2}, '', ''), materialize(concat({5}, '')) FROM "
+          "{3} "
           "ORDER BY {4}, p_start NULLS FIRST, p_sequence NULLS FIRST, p_source, p_end, p_tk",
           hash_bytes(key_of(layout_)), hash_bytes({"p_sequence"}), join(hashes), rows_.from,
-          join(key_of(layout_))),
+          join(key_of(layout_)), join(filled)),
       schema);
 }
 
@@ -171,8 +181,9 @@ bool Pool::Reader::next(Key& key) {
 void Pool::Reader::add_row(Key& key) {
   timeline::Cells cells;
   for (size_t g = 0; g < pool_.groups_.size(); ++g) {
-    cells.push_back({static_cast<uint64_t>(row_.integer(kRow)), hash_at(row_.text(kHashes), g),
-                     row_.integer(kLoad) >= pool_.groups_[g].since});
+    cells.push_back(
+        {static_cast<uint64_t>(row_.integer(kRow)), hash_at(row_.text(kHashes), g),
+         row_.integer(kLoad) >= pool_.groups_[g].since || row_.text(kFilled)[g] == '1'});
   }
   const auto source = static_cast<Event::Source>(row_.integer(kSource));
   if (source != Event::Source::Table) {

@@ -19,8 +19,10 @@ class Pool {
     std::string remembered;  ///< From EventLog::read(); empty for a snapshot.
     std::string keys;  ///< Stored and remembered rows of other keys are left out; empty for none.
     int64_t load = 0;  ///< This load's number.
-    /// Columns added by this load or a later one are unknown in stored versions.
+    /// Columns added by this load or a later one are unknown in rows older than they are.
     int64_t first_unknown = 0;
+    /// Unless such a row has a value: then the column has come back, and the value is history.
+    bool values_are_known = false;
   };
 
   /// One key's rows, in the timeline's order.
@@ -72,6 +74,7 @@ class Pool {
   Engine& engine_;
   const Layout& layout_;
   Micros open_from_;
+  bool values_are_known_;
   std::vector<Group> groups_;
   Table rows_;
 };

@@ -100,12 +100,14 @@ std::string flag_state(const Layout& layout) {
   if (!layout.flag) return "toUInt8(1)";
   const bool is_text = layout.flag->after.type.kind == Kind::String;
   return fmt::format("toUInt8(ifNull({}, 2))",
-                     is_text ? "upper(left(flag, 1)) IN ('Y', 'T', '1')" : "flag != 0");
+                     is_text ? "upper(left(flag, 1)) IN ('Y', 'T', '1', 'C')" : "flag != 0");
 }
 
-std::string flag_value(const Slot& flag, const std::string& is_set) {
+std::string flag_value(const Layout& layout, const std::string& is_set) {
+  const Slot& flag = layout.flag.value();
+  const auto& [set, cleared] = layout.flag_words;
   const bool is_text = flag.after.type.kind == Kind::String;
-  return sql::cast(is_text ? fmt::format("if({}, 'Y', 'N')", is_set) : is_set,
+  return sql::cast(is_text ? fmt::format("if({}, '{}', '{}')", is_set, set, cleared) : is_set,
                    flag.after.type.with_nullable(true));
 }
 

@@ -52,7 +52,7 @@ int64_t highest_value(Target& target, const TableName& table, const Slot& slot);
 std::string is_unknown_row(const Layout& layout);
 /// 1 for a set flag, 0 for a cleared one, 2 for NULL; and the value that means set or cleared.
 std::string flag_state(const Layout& layout);
-std::string flag_value(const Slot& flag, const std::string& is_set);
+std::string flag_value(const Layout& layout, const std::string& is_set);
 
 /// Rows for a target: a SELECT of these slots' aliases, in their stored types.
 struct RowSet {

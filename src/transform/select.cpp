@@ -14,6 +14,21 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
+/// No date wraps around, no column holds values of several types, and NULL spreads as in MySQL.
+const std::string kSettings =
+    "SET date_time_overflow_behavior = 'throw', enable_extended_results_for_datetime_functions = "
+    "1, "
+    "use_variant_as_common_type = 0, cast_keep_nullable = 1, least_greatest_legacy_null_behavior = "
+    "1, "
+    "union_default_mode = 'DISTINCT'";
+
+std::string_view hint_for(std::string_view error) {
+  if (contains(error, "out of bounds of type Date")) {
+    return "; Date and DateTime begin in 1970, so use toDate32(x) or toDateTime64(x, 0)";
+  }
+  return contains(error, "no supertype") ? "; cast the values to one type" : "";
+}
+
 /// A `*` that is neither a multiplication nor that of count(*).
 bool has_wildcard(std::string_view sql) {
   for (size_t at = 0; (at = sql.find('*', at)) != kNowhere; ++at) {
@@ -55,7 +70,8 @@ Select::Select(const Engine& engine, const Transform& transform,
       sql_(select_text(transform)),
       origin_(transform.select.empty() ? transform.origin : transform.select.origin),
       sources_(std::move(sources)) {
-  with_context(origin_, [&] {
+  session_->execute(kSettings);
+  explaining_failures([&] {
     try {
       analyse();
     } catch (const Error&) {
@@ -63,6 +79,15 @@ Select::Select(const Engine& engine, const Transform& transform,
       analyse();
     }
   });
+}
+
+void Select::explaining_failures(const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}{}", origin_, error.what(), hint_for(error.what())),
+                error.cause());
+  }
 }
 
 void Select::analyse() {
@@ -118,16 +143,16 @@ bool Select::respell_columns() {
 }
 
 Table Select::run(const std::map<std::string, Input>& inputs) {
-  Table rows = with_context(origin_, [&] {
+  Table rows;
+  explaining_failures([&] {
     for (const auto& [name, input] : inputs) {
       const Strings spellings = spell_each(input.schema, [&, source = name](const Column& column) {
         return find_named(sources_.at(source), column.name)->name;
       });
       session_->define(name, sql::renamed(input.select, spellings));
     }
-    Table result = session_->materialize(sql::renamed(sql_, names_of(schema_)));
-    result.schema = schema_;
-    return result;
+    rows = session_->materialize(sql::renamed(sql_, names_of(schema_)));
+    rows.schema = schema_;
   });
   if (!transform_.checks.empty()) session_->define("result", "SELECT * FROM " + rows.from);
   for (const Check& check : transform_.checks) run_check(check);

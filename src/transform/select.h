@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -35,6 +36,7 @@ class Select {
   Table rehearse();
 
  private:
+  void explaining_failures(const std::function<void()>& work) const;
   void analyse();
   bool respell_columns();
   void run_check(const Check& check);

@@ -10,13 +10,6 @@ namespace {
 
 bool differ(const Cell& a, const Cell& b) { return a.known && b.known && a.hash != b.hash; }
 
-bool stored_alike(const Rules& rules, const Version& a, const Version& b) {
-  for (size_t g = 0; g < rules.groups.size(); ++g) {
-    if (rules.groups[g] == OnChange::Version && a.cells[g].hash != b.cells[g].hash) return false;
-  }
-  return true;
-}
-
 /// Carries the history on by an event that is no older than its last start or close. A version that
 /// it starts gets `tk`, if that is not 0, and so does one without a tk that it continues.
 void advance(const Rules& rules, Versions& versions, const Event& event, int64_t tk) {
@@ -158,7 +151,7 @@ Replay after_events(const Rules& rules, const Versions& stored, const std::vecto
     const bool stays_apart = starting != nullptr && previous != nullptr && !event.gone &&
                              !versions.empty() && versions.back().tk == previous->tk &&
                              versions.back().is_open() && previous->end == time &&
-                             stored_alike(rules, *previous, *starting);
+                             same_version(rules, previous->cells, starting->cells);
     if (stays_apart) {
       versions.back().end = time;
       versions.push_back({starting->tk, versions.back().number + 1, time, kOpen, event.cells});

@@ -16,7 +16,8 @@ TableState state_before(const DimensionTable& table, const LoadRecord& undone,
   TableState state = table.state();
   const TableState before =
       previous && !undone.state.undo->made_table ? previous->state : TableState();
-  state.undo = before.undo;
+  state.undo = undone.state.undo->ends_chain ? std::nullopt : before.undo;
+  state.time_since = before.time_since;
   state.last_load_time = before.last_load_time;
   state.events_since = before.events_since;
   if (undone.state.undo->filled_flag) state.flag_is_unfilled = true;
@@ -30,6 +31,19 @@ TableState state_before(const DimensionTable& table, const LoadRecord& undone,
     }
   }
   return state;
+}
+
+bool other_columns_differ(const DimensionTable& table, const Layout& layout,
+                          const UndoPoint& point) {
+  Schema columns;
+  for (const std::string& name : point.other_columns) {
+    const StoredColumn* column = table.column(name);
+    if (column == nullptr) return true;
+    columns.push_back(column->column());
+  }
+  return !columns.empty() &&
+         table.target().checksum(layout.table, columns, inserted_by(point, layout)) !=
+             point.other_checksum;
 }
 
 std::vector<Slot> slots_for(const Schema& columns) {
@@ -102,7 +116,7 @@ Repair undo_last_load(Engine& engine, DimensionTable& table, const std::string& 
           altered.empty() ? std::nullopt
                           : std::optional(RowSet{{layout.tk}, join(altered, " UNION ALL ")}),
           inserted_by(point, layout));
-  if (found != point.checksum) {
+  if (found != point.checksum || other_columns_differ(table, layout, point)) {
     fail(
         "rows that the load at {} wrote to table '{}' have been edited since, so it cannot be "
         "taken back",

@@ -156,7 +156,8 @@ TEST_CASE("undo takes loads back one by one, and publishes again", "[commands]")
   CHECK(project.db.value("SELECT max(tk) AS tk FROM d") == "6");
 
   const std::string edit =
-      GENERATE("UPDATE d SET name = 'x' WHERE tk = 6", "DELETE FROM d WHERE tk = 2");
+      GENERATE("UPDATE d SET name = 'x' WHERE tk = 6", "UPDATE d SET version = 7 WHERE tk = 6",
+               "DELETE FROM d WHERE tk = 2");
   project.db.execute({edit});
   CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("have been edited since"));
 }
@@ -168,6 +169,51 @@ TEST_CASE("undo of the first load empties the table, and then has nothing to do"
   CHECK(project.versions("id").empty());
   CHECK(project.dictionary().empty());
   CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("no load that can be taken back"));
+}
+
+TEST_CASE("undo stops at a load that renamed a column, and at an edit of a first load",
+          "[commands]") {
+  const People project;
+  project.run_night(1, "id,name\n1,Ann\n2,Bob\n");
+  project.db.execute({"UPDATE d SET time_start = '2020-01-01 00:00:00' WHERE id = 2"});
+  CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("have been edited since"));
+  project.write("rows.csv", "id,title\n1,Anne\n2,Bob\n");
+  project.set_transform(R"(<source name="s" file="rows.csv"/>)", R"(key="id")",
+                        R"(<column name="title" was="name"/>)");
+  project.succeed({"run", "--allow-drop"});
+  project.succeed({"undo", "t"});
+  CHECK(project.dictionary() == "(1,'Ann'),(2,'Bob')");
+  CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("no load that can be taken back"));
+}
+
+TEST_CASE("erase reaches events from before a snapshot load", "[commands]") {
+  const People project;
+  project.set_rules(R"(key="id" input="changes" effective="at")");
+  project.run_night(1, "id,name,at\n1,Marker,2025-01-01\n");
+  project.set_transform(R"(<source name="s" file="rows.csv"/>)", R"(key="id")",
+                        R"(<column name="title" was="name"/>)");
+  project.write("rows.csv", "id,title\n1,Marker\n");
+  project.succeed({"run", "--allow-drop"});
+  project.succeed({"erase", "t", "1", "--columns", "title"});
+  CHECK_FALSE(contains(read_file(project.db.connection().database), "Marker"));
+}
+
+TEST_CASE("the SELECT wraps no date around, and mixes no types", "[commands]") {
+  const People project;
+  project.write("rows.csv", "id,born,price\n1,1955-03-07,\n2,2001-02-03,2.50\n");
+  const auto select = [&](const std::string& value) {
+    project.set_rules(
+        R"(key="id")",
+        fmt::format("<select>SELECT id, {0} AS v FROM s UNION SELECT id, {0} FROM s</select>",
+                    value));
+  };
+  select("DATE(born)");
+  CHECK_THAT(project.refused_load(1), Contains("use toDate32(x)"));
+  select("IFNULL(price, 'none')");
+  CHECK_THAT(project.refused_load(1), Contains("cast the values to one type"));
+  select("concat(LAST_DAY(born), ' ', IFNULL(CAST(GREATEST(price, 3) AS CHAR), '-'))");
+  project.load(1);
+  CHECK(project.db.lines("SELECT v FROM d ORDER BY id") == Strings{"1955-03-31 -", "2001-02-28 3"});
 }
 
 TEST_CASE("history shows one key, matched exactly", "[commands]") {

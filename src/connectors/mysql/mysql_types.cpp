@@ -68,7 +68,7 @@ void declare_string(StoredColumn& column, bool inline_in_row) {
     length = kTextLength;
   }
   column.declared = fmt::format("{}{}", size, column.type.binary ? "BLOB" : "TEXT");
-  column.most_bytes = length;
+  column.counts_bytes = true;
 }
 
 void declare(StoredColumn& column) {
@@ -157,6 +157,7 @@ void set_mysql_limits(StoredColumn& column) {
   const bool rounds = column.type.kind == Kind::Float && contains(column.declared, ",");
   const bool keeps_strings =
       name.starts_with("var") || name.ends_with("text") || name.ends_with("blob");
+  column.counts_bytes = name.ends_with("text");
   column.may_alter =
       rounds || name == "year" || (column.type.kind == Kind::String && !keeps_strings);
   column.refuses_nan = true;
