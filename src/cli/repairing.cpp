@@ -16,7 +16,7 @@ bool shows_rows_of(const Project& project, const std::string& transform,
                    const std::string& dimension) {
   if (transform == dimension) return true;
   const Transform& reader = project.transform(transform);
-  return !reader.dimension && std::ranges::any_of(reader.sources, [&](const Source& source) {
+  return !reader.has_target() && std::ranges::any_of(reader.sources, [&](const Source& source) {
     return !source.transform.empty() && shows_rows_of(project, source.transform, dimension);
   });
 }

@@ -45,6 +45,31 @@ Json to_json(const ChangedKey& example) {
   return {{"change", example.change}, {"key", example.key}, {"values", values}};
 }
 
+std::string to_text(const CopiedTable& table) {
+  const Counts& counts = table.counts;
+  std::string text =
+      fmt::format("{} read, {} inserted", count_of(counts.read, "row"), counts.inserted);
+  if (counts.overwritten > 0) text += fmt::format(", {} overwritten", counts.overwritten);
+  if (counts.unchanged > 0) text += fmt::format(", {} there already", counts.unchanged);
+  if (table.rejected > 0) text += fmt::format(", {} rejected", table.rejected);
+  return table.rejects_file.empty() ? text : text + " into " + table.rejects_file;
+}
+
+void add_tables(const std::vector<CopiedTable>& tables, Json& object) {
+  uint64_t rejected = 0;
+  object["tables"] = Json::array();
+  for (const CopiedTable& table : tables) {
+    Json& each = object["tables"].emplace_back(Json{{"name", table.name},
+                                                    {"read", table.counts.read},
+                                                    {"inserted", table.counts.inserted},
+                                                    {"overwritten", table.counts.overwritten},
+                                                    {"rejected", table.rejected}});
+    if (!table.rejects_file.empty()) each["rejects_file"] = table.rejects_file;
+    rejected += table.rejected;
+  }
+  object["rejected"] = rejected;
+}
+
 std::string indented(std::string_view lines) {
   return lines.empty() ? ""
                        : "  " + replace_all(lines.substr(0, lines.size() - 1), "\n", "\n  ") + "\n";
@@ -92,8 +117,15 @@ std::string to_text(const TransformReport& report) {
         count_of(repair->removed, "row"), repair->changed,
         repair->load_time ? "restored" : "blanked");
   }
-  std::string text =
-      fmt::format("{}: {} ({:.2f} s)\n", report.name, to_text(report.counts), report.seconds);
+  const bool one_table = report.copied && report.copied->size() == 1;
+  std::string text = fmt::format("{}: {} ({:.2f} s)\n", report.name,
+                                 one_table       ? to_text(report.copied->front())
+                                 : report.copied ? count_of(report.copied->size(), "table")
+                                                 : to_text(report.counts),
+                                 report.seconds);
+  for (size_t i = 0; report.copied && !one_table && i < report.copied->size(); ++i) {
+    text += fmt::format("  {}: {}\n", (*report.copied)[i].name, to_text((*report.copied)[i]));
+  }
   for (const std::string& statement : report.ddl) text += indented(statement + ";\n");
   for (const ChangedKey& example : report.examples) text += to_text(example);
   return text;
@@ -126,6 +158,7 @@ Json to_json(const TransformReport& report) {
   }
   object.update(to_json(report.counts));
   object["seconds"] = std::round(report.seconds * 1000) / 1000;
+  if (report.copied) add_tables(*report.copied, object);
   if (!report.ddl.empty()) object["ddl"] = report.ddl;
   for (const ChangedKey& example : report.examples) object["examples"].push_back(to_json(example));
   return with_error(object, report.error);

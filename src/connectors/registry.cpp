@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "connectors/clickhouse/clickhouse_database.h"
+#include "connectors/clickhouse/table_writer.h"
 #include "connectors/mysql/mysql_database.h"
 #include "connectors/mysql/mysql_target.h"
 #include "connectors/postgresql/postgres_database.h"
@@ -42,7 +43,14 @@ std::unique_ptr<Database> open_source(const Connection& connection) {
 }
 
 std::unique_ptr<Target> open_target(const Connection& connection, Access access) {
-  return opener_for(connection, &Connector::open_target, "dimension's target")(connection, access);
+  return opener_for(connection, &Connector::open_target, "target of this kind")(connection, access);
+}
+
+std::unique_ptr<TableWriter> open_table_writer(const Connection& connection,
+                                               const PlainTable& table, const std::string& sender,
+                                               Access access) {
+  if (!connection.scheme.starts_with("clickhouse")) return nullptr;
+  return clickhouse::open_writer(connection, table, sender, access);
 }
 
 std::string label_of(const Connection& connection) {

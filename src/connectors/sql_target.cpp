@@ -2,10 +2,13 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "data/function_stream.h"
 #include "data/row_cursor.h"
 
 namespace dimsmith {
 namespace {
+
+constexpr std::string_view kValues = "dimsmith_values";
 
 std::string_view operator_of(Condition::Test test) {
   switch (test) {
@@ -23,24 +26,6 @@ uint64_t wrapped(std::string_view number) {
   for (const char digit : number.substr(negative ? 1 : 0)) value = value * 10 + (digit - '0');
   return negative ? -value : value;
 }
-
-class CountedStream : public RowStream {
- public:
-  explicit CountedStream(RowStream& rows) : rows_(rows) {}
-
-  uint64_t count() const { return count_; }
-  const Schema& schema() const override { return rows_.schema(); }
-
-  std::optional<Batch> next() override {
-    std::optional<Batch> batch = rows_.next();
-    if (batch) count_ += batch->rows;
-    return batch;
-  }
-
- private:
-  RowStream& rows_;
-  uint64_t count_ = 0;
-};
 
 }  // namespace
 
@@ -172,7 +157,9 @@ void SqlTarget::commit(const ChangeSet& changes, const std::function<ChangeSet()
 
 Strings SqlTarget::create_table(const std::string& table, const Evolution& evolution) {
   Strings parts = spell_each(evolution.added, [&](const auto& each) { return definition(each); });
-  parts.push_back(fmt::format("PRIMARY KEY ({})", database().names(evolution.primary_key)));
+  if (!evolution.primary_key.empty()) {
+    parts.push_back(fmt::format("PRIMARY KEY ({})", database().names(evolution.primary_key)));
+  }
   Strings statements = {
       fmt::format("CREATE TABLE {}{} (\n  {})",
                   evolution.creation == Evolution::Creation::IfMissing ? "IF NOT EXISTS " : "",
@@ -198,11 +185,11 @@ std::string SqlTarget::is_among(const std::string& /*table*/, const Schema& colu
 }
 
 std::string SqlTarget::update_from(const std::string& table, const std::string& values,
-                                   const std::string& id, const Strings& columns) {
+                                   const std::string& condition, const Strings& columns) {
   const Strings settings =
       spell_each(columns, [](const auto& column) { return fmt::format("{0} = v.{0}", column); });
-  return fmt::format("UPDATE {0} AS t SET {1} FROM {2} AS v WHERE t.{3} = v.{3}", table,
-                     join(settings), values, id);
+  return fmt::format("UPDATE {0} AS t SET {1} FROM {2} AS v WHERE {3}", table, join(settings),
+                     values, condition);
 }
 
 std::string SqlTarget::definition(const StoredColumn& column) {
@@ -219,6 +206,12 @@ void SqlTarget::evolve(const TableChange& change) {
 }
 
 void SqlTarget::write(const TableChange& change) {
+  for (const SqlText& statement : change.statements) {
+    with_context(statement.origin, [&] {
+      database().execute(
+          statement.render([&](std::string_view value) { return database().text(value); }));
+    });
+  }
   for (const Filter& filter : change.deletes) {
     for (Pieces pieces(*this, change.table, filter); const auto from = pieces.next();) {
       database().execute("DELETE FROM " + *from);
@@ -228,29 +221,72 @@ void SqlTarget::write(const TableChange& change) {
   for (const Rows& rows : change.inserts) {
     database().insert(locate(change.table.name), *rows(), change.table.zone);
   }
+  if (change.upserts) *change.matched = upsert(change.table, *change.upserts(), change.key);
 }
 
 void SqlTarget::write_all(const ChangeSet& changes) {
   for (const TableChange& change : changes) write(change);
 }
 
+uint64_t SqlTarget::fill_values(const TableName& table, RowStream& rows) {
+  Database& db = database();
+  db.execute(fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", db.name(kValues),
+                         db.names(names_of(rows.schema())), locate(table.name)));
+  uint64_t count = 0;
+  FunctionStream counted = watched(rows, [&](const Batch& batch) { count += batch.rows; });
+  db.insert(db.name(kValues), counted, table.zone);
+  return count;
+}
+
 void SqlTarget::update(const TableName& table, RowStream& rows) {
   Database& db = database();
-  const std::string values = db.name("dimsmith_values");
-  Strings columns = spell_each(rows.schema(), [&](const auto& each) { return db.name(each.name); });
-  db.execute(fmt::format("CREATE TEMPORARY TABLE {} AS SELECT {} FROM {} LIMIT 0", values,
-                         join(columns), locate(table.name)));
-  CountedStream counted(rows);
-  db.insert(values, counted, table.zone);
-  const std::string id = columns.front();
-  columns.erase(columns.begin());
-  prepare_for_join(values, id);
-  const uint64_t found = db.execute(update_from(locate(table.name), values, id, columns));
-  if (found != counted.count()) {
+  const std::string values = db.name(kValues);
+  const uint64_t count = fill_values(table, rows);
+  const Schema id = {rows.schema().front()};
+  prepare_for_join(values, db.names(names_of(id)));
+  const uint64_t found =
+      db.execute(update_from(locate(table.name), values, same_key(id),
+                             quoted_names({rows.schema().begin() + 1, rows.schema().end()})));
+  if (found != count) {
     fail("table '{}': an update of {} found {}; {} is not unique, or rows went during the load",
-         table.name, count_of(counted.count(), "row"), found, rows.schema().front().name);
+         table.name, count_of(count, "row"), found, id.front().name);
   }
   db.execute(drop_temporary(values));
+}
+
+uint64_t SqlTarget::upsert(const TableName& table, RowStream& rows, const Strings& key_names) {
+  Database& db = database();
+  const std::string values = db.name(kValues);
+  const uint64_t count = fill_values(table, rows);
+  Schema key;
+  for (const std::string& name : key_names) key.push_back(*find_named(rows.schema(), name));
+  const std::string names = db.names(key_names);
+  prepare_for_join(values, names);
+  const std::string repeated = fmt::format(
+      "(SELECT {0} FROM {1} GROUP BY {0} HAVING count(*) > 1 LIMIT 1) AS r", names, values);
+  for (const TextRow& row : read_as_text(*db.read(key, repeated, {}))) {
+    fail("duplicate key: more than one row has {} = {}", join(key_names),
+         join(spell_each(row, show_value_or_null)));
+  }
+  const Strings columns = quoted_names(rows.schema());
+  db.execute(update_from(locate(table.name), values, same_key(key), columns));
+  const uint64_t inserted =
+      db.execute(fmt::format("INSERT INTO {0} ({1}) SELECT v.{2} FROM {3} AS v LEFT JOIN {0} AS t "
+                             "ON {4} WHERE t.{5} IS NULL",
+                             locate(table.name), join(columns), join(columns, ", v."), values,
+                             same_key(key), db.name(key.front().name)));
+  db.execute(drop_temporary(values));
+  return count - inserted;
+}
+
+Strings SqlTarget::quoted_names(const Schema& columns) {
+  return spell_each(columns, [&](const Column& column) { return database().name(column.name); });
+}
+
+std::string SqlTarget::same_key(const Schema& key) {
+  return join(spell_each(quoted_names(key),
+                         [](const auto& name) { return fmt::format("t.{0} = v.{0}", name); }),
+              " AND ");
 }
 
 }  // namespace dimsmith

@@ -36,9 +36,12 @@ class SqlTarget : public Target {
                                const Strings& tuples);
   /// Called once the table `values` is filled, before it is joined on `id`.
   virtual void prepare_for_join(const std::string& /*values*/, const std::string& /*id*/) {}
-  /// Sets `columns` in the rows of `table` whose `id` is in the table `values`. All are quoted.
+  /// A condition that the rows `t` and `v` have the same key.
+  virtual std::string same_key(const Schema& key);
+  /// Sets `columns` in each row `t` of `table` from the row `v` of `values` that meets `condition`.
+  /// The names are quoted.
   virtual std::string update_from(const std::string& table, const std::string& values,
-                                  const std::string& id, const Strings& columns);
+                                  const std::string& condition, const Strings& columns);
   virtual std::string begin() const { return "BEGIN"; }
   virtual std::string drop_temporary(const std::string& table) { return "DROP TABLE " + table; }
 
@@ -53,7 +56,12 @@ class SqlTarget : public Target {
   class Pieces;
   class ChainedStream;
 
+  /// Puts the rows into a temporary table with that table's types, and gives their number.
+  uint64_t fill_values(const TableName& table, RowStream& rows);
   void update(const TableName& table, RowStream& rows);
+  /// Gives the number of rows that found their key.
+  uint64_t upsert(const TableName& table, RowStream& rows, const Strings& key);
+  Strings quoted_names(const Schema& columns);
 };
 
 }  // namespace dimsmith

@@ -3,8 +3,23 @@
 #include <fmt/core.h>
 
 #include "base/digest.h"
+#include "base/error.h"
+#include "base/log.h"
 
 namespace dimsmith {
+
+std::string lock_table(Target& target, const std::string& spelling, Access access) {
+  constexpr int kPatienceSeconds = 60;
+  if (access == Access::Read || target.lock(target.canonical_name(spelling), 0)) {
+    return target.canonical_name(spelling);
+  }
+  log::info("waiting for another load of table '{}'", spelling);
+  if (!target.lock(target.canonical_name(spelling), kPatienceSeconds)) {
+    fail("table '{}' is being loaded by another run, which did not finish in {} s", spelling,
+         kPatienceSeconds);
+  }
+  return target.canonical_name(spelling);
+}
 
 std::string companion_name(std::string_view prefix, std::string_view table) {
   constexpr size_t kLongest = 63;

@@ -79,6 +79,7 @@ struct Evolution {
     IfMissing,
     Replace,  ///< Any table of that name is dropped.
     Atomic,   ///< There is no such table. It appears only with its rows, and once all else has.
+    InPlace,  ///< The same, but on MySQL it appears empty first, so that statements can name it.
   };
   struct Change {
     StoredColumn from;
@@ -88,7 +89,7 @@ struct Evolution {
   Creation creation = Creation::None;
   StoredColumns added;  ///< For a new table, all of its columns.
   std::vector<Change> changed;
-  Strings primary_key;  ///< Of a new table.
+  Strings primary_key;  ///< Of a new table, which may have none.
   Strings index;        ///< Of a new table.
 
   bool empty() const { return added.empty() && changed.empty(); }
@@ -109,20 +110,24 @@ struct TableChange {
   Rows upserts;
   Strings key;
   uint64_t* matched = nullptr;
-  /// A user's statements, for before and after the rows.
-  std::vector<SqlText> before;
-  std::vector<SqlText> after;
+  std::vector<SqlText> statements;  ///< A user's. They come first after the DDL.
 };
 
 using ChangeSet = std::vector<TableChange>;
 
+class ColumnMaker {
+ public:
+  virtual ~ColumnMaker() = default;
+
+  /// How it would store such columns side by side. A column's type may be wider than asked for.
+  virtual StoredColumns columns_for(const Schema& columns) const = 0;
+};
+
 /// Where a dimension is kept. A target applies change sets atomically, and knows no history rules.
 /// It is for one thread and one stream at a time. Failures throw an Error that names the
 /// connection.
-class Target {
+class Target : public ColumnMaker {
  public:
-  virtual ~Target() = default;
-
   /// The one spelling that all of a table's spellings share.
   virtual std::string canonical_name(const std::string& table) = 0;
   /// Keeps out other lockers of this table, on any host, until this object or its process goes.
@@ -131,8 +136,8 @@ class Target {
 
   /// Nothing if there is no such table. Throws for one that cannot be changed atomically.
   virtual std::optional<StoredColumns> describe(const std::string& table) = 0;
-  /// How it would store such columns side by side. A column's type may be wider than asked for.
-  virtual StoredColumns columns_for(const Schema& columns) const = 0;
+  /// The tables whose rows a delete from this one would delete or change.
+  virtual Strings cascades_from(const std::string& /*table*/) { return {}; }
 
   virtual RowStreamPtr read(const TableName& table, const Schema& columns,
                             const Filter& filter) = 0;
@@ -147,6 +152,11 @@ class Target {
   /// may remain. After a failure, destroy the target.
   virtual void commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) = 0;
 };
+
+enum class Access { Read, Write };
+
+/// For writing, locks the table, or throws after a while. Gives its canonical name.
+std::string lock_table(Target& target, const std::string& spelling, Access access);
 
 /// `prefix` and `table`, cut and made unique if that is too long for an identifier.
 std::string companion_name(std::string_view prefix, std::string_view table);

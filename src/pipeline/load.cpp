@@ -1,7 +1,10 @@
 #include "pipeline/load.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "pipeline/copy_job.h"
 #include "pipeline/output.h"
 #include "transform/dimension_load.h"
 #include "transform/examples.h"
@@ -15,8 +18,8 @@ using Depth = RunOptions::Depth;
 /// One transform on its way through a run.
 struct Job {
   const Transform* transform = nullptr;
-  std::map<std::string, Schema> source_columns;
   TransformReport report;
+  std::unique_ptr<CopyJob> copy;
 
   void attempt(const std::function<void()>& step) {
     const Stopwatch stopwatch;
@@ -27,9 +30,10 @@ struct Job {
 
 class Run {
  public:
-  Run(Workspace& workspace, const RunOptions& options)
+  Run(Workspace& workspace, const Strings& names, const RunOptions& options)
       : workspace_(workspace),
         engine_(*workspace.engine),
+        names_(names),
         options_(options),
         sources_(engine_, workspace.project) {}
 
@@ -40,13 +44,11 @@ class Run {
     Job job{.report = {.name = name}};
     job.attempt([&] {
       job.transform = &workspace_.project.transform(name);
-      for (const Source& source : job.transform->sources) {
-        if (source.transform.empty()) {
-          job.source_columns[source.name] = sources_.add(*job.transform, source);
-        } else if (!workspace_.project.transform(source.transform).dimension) {
-          add(source.transform);
-        }
-      }
+      if (!job.transform->table) return add_sources(*job.transform, nullptr);
+      job.copy = std::make_unique<CopyJob>(workspace_, *job.transform, options_, sources_,
+                                           !shares_a_file(*job.transform));
+      job.copy->add_sources(
+          [&](const Transform& part, Rejects& rejects) { add_sources(part, &rejects); });
     });
     jobs_.push_back(std::move(job));
   }
@@ -59,30 +61,73 @@ class Run {
       if (!job.report.error.empty()) failed_.push_back(job.report.name);
       finished(job.report);
     }
+    // Only now, so that a run which is killed in a later transform can simply be run again.
+    for (const Job& job : jobs_) {
+      if (job.copy && job.report.error.empty()) job.copy->confirm();
+    }
   }
 
  private:
+  void add_sources(const Transform& transform, Rejects* rejects) {
+    for (const Source& source : transform.sources) {
+      if (source.transform.empty()) {
+        source_columns_[&transform][source.name] = sources_.add(transform, source, rejects);
+      } else if (!workspace_.project.transform(source.transform).has_target()) {
+        add(source.transform);
+      }
+    }
+  }
+
+  /// Whether it reads a SQLite file that this run writes, where a reader keeps the writer waiting.
+  bool shares_a_file(const Transform& reader) const {
+    const Project& project = workspace_.project;
+    if (reader.sources.empty() || reader.sources.front().connection.empty()) return false;
+    const Connection& source = project.connection(reader.sources.front().connection);
+    return source.host.empty() && std::ranges::any_of(names_, [&](const std::string& name) {
+             bool same = false;
+             Attempted().attempt([&] {
+               same = project.transform(name).has_target() &&
+                      target_of(project.transform(name)).database == source.database;
+             });
+             return same;
+           });
+  }
+
+  /// Runs the SELECT, or for a check rehearses it. `prepare` gets its columns while sources are
+  /// read.
+  Table compute(const Transform& transform, const std::function<void(const Schema&)>& prepare) {
+    std::map<std::string, Input> inputs = upstream_of(transform);
+    std::map<std::string, Schema>& columns = source_columns_[&transform];
+    for (const auto& [name, input] : inputs) columns[name] = input.schema;
+    Select select(engine_, transform, columns);
+    if (options_.depth == Depth::Check) return select.rehearse();
+    prepare(select.schema());
+    for (const Source& source : transform.sources) {
+      if (source.transform.empty()) inputs[source.name] = sources_.take(source);
+    }
+    return select.run(inputs);
+  }
+
   void execute(Job& job, std::optional<Uninterrupted>& committing) {
     const Transform& transform = *job.transform;
-    std::map<std::string, Input> inputs = upstream_of(transform);
-    for (const auto& [name, input] : inputs) job.source_columns[name] = input.schema;
-    Select select(engine_, transform, job.source_columns);
-    job.report.columns = select.schema();
-    if (options_.depth == Depth::Check) return rehearse(transform, select.rehearse());
-
+    const auto last_moment = [&] { committing.emplace(); };
+    if (job.copy) {
+      return job.copy->run(
+          [&](const Transform& part) { return compute(part, [](const Schema&) {}); }, job.report,
+          last_moment);
+    }
     std::optional<DimensionLoad> load;
-    if (transform.dimension) {
+    const Table result = compute(transform, [&](const Schema& selected) {
+      if (!transform.dimension) return;
       load.emplace(
-          engine_, transform, target_of(transform), select.schema(),
+          engine_, transform, target_of(transform), selected,
           LoadOptions{.time = options_.time,
                       .allow_deletes = options_.allow_deletes,
                       .access = options_.depth == Depth::Load ? Access::Write : Access::Read,
                       .state_folder = workspace_.project.state_folder()});
-    }
-    for (const Source& source : transform.sources) {
-      if (source.transform.empty()) inputs[source.name] = sources_.take(source);
-    }
-    const Table result = select.run(std::exchange(inputs, {}));
+    });
+    job.report.columns = result.schema;
+    if (options_.depth == Depth::Check) return rehearse(transform, result);
     if (!load) {
       job.report.counts.read = result.rows;
       workspace_.results[transform.name] = result;
@@ -90,7 +135,7 @@ class Run {
     }
     load->plan(result);
     if (options_.depth == Depth::Load) {
-      load->commit([&] { committing.emplace(); });
+      load->commit(last_moment);
     } else {
       job.report.ddl = load->ddl();
       job.report.examples = describe_examples(engine_, load->changes(), load->layout());
@@ -132,14 +177,17 @@ class Run {
   }
 
   const Connection& target_of(const Transform& transform) const {
-    return workspace_.project.connection(transform.dimension.value().connection);
+    return workspace_.project.connection(transform.table ? transform.table->connection
+                                                         : transform.dimension.value().connection);
   }
 
   Workspace& workspace_;
   Engine& engine_;
+  const Strings& names_;
   const RunOptions& options_;
-  Sources sources_;
   std::vector<Job> jobs_;
+  Sources sources_;  ///< After the jobs, whose sources its threads read.
+  std::map<const Transform*, std::map<std::string, Schema>> source_columns_;
   Strings added_;
   Strings failed_;
 };
@@ -148,7 +196,7 @@ class Run {
 
 void run_transforms(Workspace& workspace, const Strings& names, const RunOptions& options,
                     const std::function<void(const TransformReport&)>& finished) {
-  Run run(workspace, options);
+  Run run(workspace, names, options);
   for (const std::string& name : names) run.add(name);
   run.finish(finished);
 }

@@ -70,11 +70,20 @@ Output read_dimension(Workspace& workspace, const Transform& transform, Versions
   return output;
 }
 
+Table read_table(Workspace& workspace, const PlainTable& table) {
+  const Connection& connection = workspace.project.connection(table.connection);
+  const std::unique_ptr<Database> database = open_source(connection);
+  const std::string name = database->name(table.name);
+  return workspace.engine->stage(*database->read(database->describe(name), name, connection.zone));
+}
+
 }  // namespace
 
 Output read_output(Workspace& workspace, const Transform& transform, Versions versions) {
   if (transform.dimension) return read_dimension(workspace, transform, versions);
-  const Table& result = result_of(workspace, transform);
+  const bool is_stored = transform.table && !workspace.results.contains(transform.name);
+  const Table result =
+      is_stored ? read_table(workspace, *transform.table) : result_of(workspace, transform);
   return {result, "SELECT * FROM " + result.from, result.schema, {}};
 }
 

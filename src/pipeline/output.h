@@ -29,8 +29,8 @@ struct Output {
 
 /// For a dimension: its loaded columns as the target table holds them, without the unknown row; no
 /// source is read. Versions::All puts tk, version, start and end first, under their names, and
-/// never NULL. For a transform without a target: its result, which is computed now unless it has
-/// been.
+/// never NULL. For a <table>: its rows as they are stored. For a transform without a target: its
+/// result, which is computed now unless it has been.
 Output read_output(Workspace& workspace, const Transform& transform, Versions versions);
 
 }  // namespace dimsmith

@@ -20,6 +20,13 @@ struct Attempted {
   void attempt(const std::function<void()>& step);
 };
 
+struct CopiedTable {
+  std::string name;
+  Counts counts;
+  uint64_t rejected = 0;
+  std::string rejects_file;  ///< Empty if none was written.
+};
+
 struct TransformReport : Attempted {
   std::string name;
   Schema columns;  ///< Of its SELECT.
@@ -27,7 +34,8 @@ struct TransformReport : Attempted {
   double seconds = 0;
   Strings ddl;  ///< Of a plan, like the examples.
   std::vector<ChangedKey> examples;
-  std::optional<Repair> repair;  ///< Of undo and erase, in place of the counts.
+  std::optional<std::vector<CopiedTable>> copied;  ///< Of a <table> target.
+  std::optional<Repair> repair;                    ///< Of undo and erase, in place of the counts.
 };
 
 enum class PublishStatus { Unchanged, Written, Reloaded, Failed, Leftover, Pruned, Planned };

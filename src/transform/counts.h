@@ -16,6 +16,16 @@ struct Counts {
   uint64_t closed = 0;
   uint64_t unchanged = 0;
 
+  Counts& operator+=(const Counts& other) {
+    read += other.read;
+    inserted += other.inserted;
+    versioned += other.versioned;
+    overwritten += other.overwritten;
+    closed += other.closed;
+    unchanged += other.unchanged;
+    return *this;
+  }
+
   uint64_t changed() const { return inserted + versioned + overwritten + closed; }
 };
 

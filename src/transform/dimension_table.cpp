@@ -1,26 +1,8 @@
 #include "transform/dimension_table.h"
 
 #include "base/error.h"
-#include "base/log.h"
 
 namespace dimsmith {
-namespace {
-
-/// Gives the table's canonical name.
-std::string lock_table(Target& target, const std::string& spelling, Access access) {
-  constexpr int kPatienceSeconds = 60;
-  if (access == Access::Read || target.lock(target.canonical_name(spelling), 0)) {
-    return target.canonical_name(spelling);
-  }
-  log::info("waiting for another load of table '{}'", spelling);
-  if (!target.lock(target.canonical_name(spelling), kPatienceSeconds)) {
-    fail("table '{}' is being loaded by another run, which did not finish in {} s", spelling,
-         kPatienceSeconds);
-  }
-  return target.canonical_name(spelling);
-}
-
-}  // namespace
 
 DimensionTable::DimensionTable(const Dimension& dimension, const Connection& connection,
                                Access access)

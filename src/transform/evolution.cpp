@@ -5,7 +5,7 @@
 namespace dimsmith {
 namespace {
 
-StoredColumn column_for(const Target& target, const std::string& name, const Type& type) {
+StoredColumn column_for(const ColumnMaker& target, const std::string& name, const Type& type) {
   return target.columns_for({{name, type}}).front();
 }
 
@@ -61,7 +61,8 @@ Type logical_type(const RecordedColumn* last, const Field& field) {
 
 }  // namespace
 
-StoredColumn widened_column(const Target& target, const StoredColumn& stored, const Type& type) {
+StoredColumn widened_column(const ColumnMaker& target, const StoredColumn& stored,
+                            const Type& type) {
   if (stored.type.holds(type.plain())) return stored;
   Type both = widest(stored.type, type.plain()).with_nullable(stored.type.nullable);
   both.has_zone = stored.type.has_zone;

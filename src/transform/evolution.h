@@ -12,7 +12,8 @@ namespace dimsmith {
 void evolve_field(const DimensionTable& table, const RecordedColumn* last, Field& field);
 
 /// `stored`, widened if need be and if the target can, so that it holds `type` too.
-StoredColumn widened_column(const Target& target, const StoredColumn& stored, const Type& type);
+StoredColumn widened_column(const ColumnMaker& target, const StoredColumn& stored,
+                            const Type& type);
 
 /// Adds to `evolution` what it takes to get from the slot's `before` to its `after`.
 void note_difference(const Slot& slot, Evolution& evolution);

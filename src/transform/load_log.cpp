@@ -69,6 +69,7 @@ std::string state_to_text(const TableState& state) {
               {"last_tk", state.last_tk},
               {"last_load_time", time_to_json(state.last_load_time)},
               {"time_since", state.time_since},
+              {"digest", state.digest},
               {"undo", state.undo ? json(*state.undo) : json()}}
       .dump();
 }
@@ -89,6 +90,7 @@ TableState state_from_text(const std::string& text) {
           .last_tk = object.at("last_tk"),
           .last_load_time = time_from_json(object.at("last_load_time")),
           .time_since = object.at("time_since"),
+          .digest = object.at("digest"),
           .undo = object.at("undo").is_null() ? std::nullopt
                                               : std::optional(object.at("undo").get<UndoPoint>())};
 }
@@ -135,6 +137,12 @@ TableChange LoadLog::preparation() const {
           {.creation = Evolution::Creation::IfMissing,
            .added = columns_,
            .primary_key = {"table_name", "load_number"}}};
+}
+
+TableChange LoadLog::removal_of_all() const {
+  if (!exists_) return {kLoads};
+  return {.table = kLoads,
+          .deletes = {{{{loads_schema().front(), Condition::Test::Equal, table_}}}}};
 }
 
 TableChange LoadLog::addition(const LoadRecord& record) const {

@@ -57,6 +57,7 @@ struct TableState {
   int64_t last_tk = 0;       ///< The highest that was ever given out.
   std::optional<Micros> last_load_time;
   int64_t time_since = 0;         ///< The first load at that time.
+  std::string digest;             ///< Of the rows, in the receipt of an append.
   std::optional<UndoPoint> undo;  ///< Of the load that `undo` would take back.
 };
 
@@ -82,6 +83,7 @@ class LoadLog {
   /// Makes `dimsmith_loads` if there is none.
   TableChange preparation() const;
   TableChange addition(const LoadRecord& record) const;
+  TableChange removal_of_all() const;
 
  private:
   std::optional<LoadRecord> read(Filter filter);

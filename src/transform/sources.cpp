@@ -1,22 +1,12 @@
 #include "transform/sources.h"
 
-#include <atomic>
-#include <future>
-#include <set>
-
 #include "base/error.h"
-#include "base/log.h"
 #include "connectors/declared_types.h"
 #include "connectors/file/file_source.h"
-#include "connectors/registry.h"
 #include "engine/conform.h"
 
 namespace dimsmith {
 namespace {
-
-std::string context_of(const Source& source) {
-  return fmt::format("source '{}' ({})", source.name, source.origin);
-}
 
 const Column& source_column(const Schema& columns, const std::string& name) {
   const Column* column = find_named(columns, name);
@@ -25,117 +15,43 @@ const Column& source_column(const Schema& columns, const std::string& name) {
   return *column;
 }
 
-class AbandonableStream : public RowStream {
+/// Names its source in each failure.
+class SourceStream : public RowStream {
  public:
-  AbandonableStream(RowStreamPtr rows, const std::atomic<bool>& abandoned)
-      : rows_(std::move(rows)), abandoned_(abandoned) {}
+  SourceStream(RowStreamPtr rows, std::string context)
+      : rows_(std::move(rows)), context_(std::move(context)) {}
 
   const Schema& schema() const override { return rows_->schema(); }
-
   std::optional<Batch> next() override {
-    if (abandoned_) fail("the read was abandoned");
-    return rows_->next();
+    return with_context(context_, [&] { return rows_->next(); });
   }
+  void limit_batches(uint64_t rows) override { rows_->limit_batches(rows); }
 
  private:
   RowStreamPtr rows_;
-  const std::atomic<bool>& abandoned_;
+  std::string context_;
 };
+
+std::string context_of(const Source& source) {
+  return fmt::format("source '{}' ({})", source.name, source.origin);
+}
 
 }  // namespace
 
-/// One read of a table or query, for all the sources that name it.
-struct Sources::Reading {
-  std::string from;
-  Schema columns;
-  std::set<std::string> needed;
-  ConnectionReader* reader = nullptr;
-  Table table;
-  std::exception_ptr failure;
-};
+DatabaseReader& Sources::reader_of(const Source& source) {
+  return readers_.try_emplace(source.connection, project_.connection(source.connection))
+      .first->second;
+}
 
-class Sources::ConnectionReader {
- public:
-  explicit ConnectionReader(const Connection& connection) : zone_(connection.zone) {
-    try {
-      database_ = open_source(connection);
-    } catch (const Error&) {
-      // Every source on it reports this, without waiting for it again.
-      failure_ = std::current_exception();
-    }
-  }
-  ConnectionReader(const ConnectionReader&) = delete;
-  ConnectionReader& operator=(const ConnectionReader&) = delete;
-  ~ConnectionReader() { abandoned_ = true; }
-
-  std::shared_ptr<Reading> reading_of(const Source& source) {
-    if (failure_) std::rethrow_exception(failure_);
-    const auto literal = [&](std::string_view value) { return database_->text(value); };
-    const std::string relation = source.query.empty()
-                                     ? database_->name(source.table)
-                                     : fmt::format("({}\n) AS q", source.query.render(literal));
-    const std::string from = source.where.empty() ? relation
-                                                  : fmt::format("{} WHERE ({}\n)", relation,
-                                                                source.where.render(literal));
-    for (const auto& reading : readings_) {
-      if (reading->from == from) return reading;
-    }
-    Schema columns = database_->describe(relation);
-    if (from != relation) database_->describe(from);
-    return readings_.emplace_back(
-        std::make_shared<Reading>(Reading{from, std::move(columns), {}, this}));
-  }
-
-  void start(const Engine& engine) {
-    if (readings_.empty()) return;
-    done_ = std::async(std::launch::async, [this, &engine] {
-      // The connection closes before anything is written, which may be to the same database.
-      const std::unique_ptr<Database> database = std::move(database_);
-      database->begin_snapshot();
-      for (const auto& reading : readings_) read(engine, *database, *reading);
-    });
-  }
-
-  void wait() const { done_.get(); }
-
- private:
-  void read(const Engine& engine, Database& database, Reading& reading) {
-    Schema wanted = reading.columns;
-    std::erase_if(wanted,
-                  [&](const Column& column) { return !reading.needed.contains(column.name); });
-    if (wanted.empty()) return;
-    try {
-      AbandonableStream rows(database.read(wanted, reading.from, zone_), abandoned_);
-      reading.table = engine.stage(rows);
-      log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from));
-    } catch (const Error&) {
-      reading.failure = std::current_exception();
-    }
-  }
-
-  Zone zone_;
-  std::unique_ptr<Database> database_;
-  std::exception_ptr failure_;
-  std::vector<std::shared_ptr<Reading>> readings_;
-  std::atomic<bool> abandoned_ = false;
-  std::shared_future<void> done_;  ///< Last, since it waits for the thread that uses the others.
-};
-
-Sources::Sources(Engine& engine, const Project& project) : engine_(engine), project_(project) {}
-
-Sources::~Sources() = default;
-
-Schema Sources::add(const Transform& transform, const Source& source) {
+Schema Sources::add(const Transform& transform, const Source& source, Rejects* rejects) {
   if (source.is_file()) {
-    const Table table = read_file_source(engine_, source);
+    const Table table = read_file_source(engine_, source, rejects);
     readings_[&source] = std::make_shared<Reading>(Reading{.table = table});
     return table.schema;
   }
-  const Connection& connection = project_.connection(source.connection);
-  std::unique_ptr<ConnectionReader>& reader = readers_[source.connection];
-  if (!reader) reader = std::make_unique<ConnectionReader>(connection);
+  DatabaseReader& reader = reader_of(source);
   return with_context(context_of(source), [&] {
-    Reading& reading = *(readings_[&source] = reader->reading_of(source));
+    Reading& reading = *(readings_[&source] = reader.reading_of(source, false));
     Schema columns = own_columns(reading.columns, source);
     for (const Column& column : columns) {
       if (&column == columns.data() || may_use_column(transform, column.name)) {
@@ -146,6 +62,20 @@ Schema Sources::add(const Transform& transform, const Source& source) {
         find_named(reading.columns, column.name)->type.nullable = true;
       }
     }
+    return columns;
+  });
+}
+
+Schema Sources::add_streamed(const Source& source) {
+  DatabaseReader& reader = reader_of(source);
+  return with_context(context_of(source), [&] {
+    Reading& reading = *(readings_[&source] = reader.reading_of(source, true));
+    Schema columns = own_columns(reading.columns, source);
+    for (const Column& column : columns) reading.needed.insert(column.name);
+    // The stream has them in the order of this list.
+    std::erase_if(reading.columns,
+                  [&](const Column& column) { return reading.needed.contains(column.name); });
+    reading.columns.insert(reading.columns.begin(), columns.begin(), columns.end());
     return columns;
   });
 }
@@ -163,21 +93,29 @@ Schema Sources::own_columns(const Schema& all, const Source& source) {
 }
 
 void Sources::start() {
-  for (const auto& [name, reader] : readers_) reader->start(engine_);
+  for (auto& [name, reader] : readers_) reader.start(engine_);
 }
 
 Input Sources::take(const Source& source) {
   const std::shared_ptr<Reading> reading = std::move(readings_.at(&source));
   const Table& table = reading->table;
-  if (reading->reader == nullptr) return {table.schema, "SELECT * FROM " + table.from, table};
+  if (source.is_file()) return {table.schema, "SELECT * FROM " + table.from, table};
   return with_context(context_of(source), [&] {
-    reading->reader->wait();
+    reader_of(source).wait_for_staged();
     if (reading->failure) std::rethrow_exception(reading->failure);
     Schema wanted = own_columns(reading->columns, source);
     std::erase_if(wanted,
                   [&](const Column& column) { return !reading->needed.contains(column.name); });
     return Input{wanted, conformed(engine_, "SELECT * FROM " + table.from, table.schema, wanted),
                  table};
+  });
+}
+
+RowStreamPtr Sources::take_stream(const Source& source) {
+  const std::string context = context_of(source);
+  return with_context(context, [&] {
+    return std::make_unique<SourceStream>(reader_of(source).stream(*readings_.at(&source)),
+                                          context);
   });
 }
 

@@ -4,7 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "connectors/rejects.h"
 #include "project/project.h"
+#include "transform/database_reader.h"
 #include "transform/select.h"
 
 namespace dimsmith {
@@ -13,30 +15,32 @@ namespace dimsmith {
 /// on a thread of its own, and a table that several transforms name is read once.
 class Sources {
  public:
-  Sources(Engine& engine, const Project& project);
-  Sources(const Sources&) = delete;
-  Sources& operator=(const Sources&) = delete;
-  /// Abandons the reads that are still going.
-  ~Sources();
+  Sources(Engine& engine, const Project& project) : engine_(engine), project_(project) {}
 
   /// Gives a source's columns, and notes which of them the transform needs. Call it for all
-  /// sources before start(). It reads a file at once.
-  Schema add(const Transform& transform, const Source& source);
+  /// sources before start(). It reads a file at once, with `rejects` if given.
+  Schema add(const Transform& transform, const Source& source, Rejects* rejects = nullptr);
+  /// The same for a database's source without declared types, whose rows are not to be kept.
+  Schema add_streamed(const Source& source);
+  /// That of a database's source, to ask about its tables before start().
+  Database& database_of(const Source& source) { return reader_of(source).database(); }
+
   void start();
   /// Waits for an added source's rows. It has at least the columns that were needed.
   Input take(const Source& source);
+  RowStreamPtr take_stream(const Source& source);
 
  private:
-  struct Reading;
-  class ConnectionReader;
+  using Reading = DatabaseReader::Reading;
 
+  DatabaseReader& reader_of(const Source& source);
   /// Those that its `columns` names, in its declared types.
   Schema own_columns(const Schema& all, const Source& source);
 
   Engine& engine_;
   const Project& project_;
-  std::map<std::string, std::unique_ptr<ConnectionReader>> readers_;
   std::map<const Source*, std::shared_ptr<Reading>> readings_;
+  std::map<std::string, DatabaseReader> readers_;
 };
 
 }  // namespace dimsmith

@@ -15,6 +15,9 @@
 namespace dimsmith {
 namespace {
 
+/// In characters of four bytes, with room for some numbers beside them.
+constexpr uint64_t kLongestKey = 720;
+
 /// A connection on which no value is cut or replaced silently, and tk 0 stays 0.
 class StrictDatabase : public MysqlDatabase {
  public:
@@ -22,7 +25,10 @@ class StrictDatabase : public MysqlDatabase {
     // A statement that waits for a lock holds up the table's readers, so it does not wait long.
     MysqlDatabase::execute(
         "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', "
-        "sql_quote_show_create = 1, sql_safe_updates = 0, lock_wait_timeout = 60");
+        "sql_quote_show_create = 1, sql_safe_updates = 0, lock_wait_timeout = 60"
+        // MariaDB then joins by hash where there is no index.
+        "/*M! , join_cache_level = 4, join_buffer_size = 16777216, join_buffer_space_limit = "
+        "33554432 */");
   }
 };
 
@@ -76,16 +82,31 @@ class MysqlTarget : public SqlTarget {
     return mysql_columns_for(columns);
   }
 
+  Strings cascades_from(const std::string& table) override {
+    return spell_each(
+        database_.query("SELECT TABLE_NAME FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
+                        "UNIQUE_CONSTRAINT_SCHEMA = DATABASE() "
+                        "AND DELETE_RULE IN ('CASCADE', 'SET NULL') AND REFERENCED_TABLE_NAME = " +
+                        database_.text(table)),
+        [](const TextRow& row) { return row.at(0).value(); });
+  }
+
   void commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) override {
     try {
-      for (const TableChange& change : changes)
+      for (const TableChange& change : changes) {
         is_atomic(change) ? fill_aside(change) : evolve(change);
-      database_.execute("BEGIN");
+        if (change.evolution.creation == Evolution::Creation::InPlace)
+          made_in_place_ = change.table.name;
+      }
+      // Unlike BEGIN, this starts another transaction after a user's DDL has ended one.
+      database_.execute("SET autocommit = 0");
       for (const TableChange& change : changes) {
         if (!is_atomic(change)) write(change);
       }
       write_all(seal());
+      made_in_place_.clear();
       database_.execute("COMMIT");
+      database_.execute("SET autocommit = 1");
       // A record whose table does not exist is ignored, so this is the step that counts.
       if (new_table_.empty()) return;
       if (indexing_.valid()) indexing_.get();
@@ -126,21 +147,34 @@ class MysqlTarget : public SqlTarget {
 
   Strings create_table(const std::string& table, const Evolution& evolution) override {
     Evolution unindexed = evolution;
-    unindexed.index.clear();
+    Strings index = std::exchange(unindexed.index, {});
+    // A key that is too long to be indexed whole cannot be primary.
+    const Strings& primary = evolution.primary_key;
+    if (!primary.empty() &&
+        index_parts(evolution, primary, kLongestKey) != database_.names(primary)) {
+      index = std::exchange(unindexed.primary_key, {});
+    }
     std::string statement = SqlTarget::create_table(table, unindexed).front();
-    if (!evolution.index.empty()) {
-      statement.insert(statement.size() - 1, fmt::format(",\n  KEY ({})", index_parts(evolution)));
+    if (!index.empty()) {
+      statement.insert(statement.size() - 1,
+                       fmt::format(",\n  KEY ({})", index_parts(evolution, index)));
     }
     return {statement + " ENGINE=InnoDB ROW_FORMAT=DYNAMIC CHARSET=utf8mb4 COLLATE=utf8mb4_bin"};
   }
 
   /// An index has at most 16 parts and 3,072 bytes, so long strings go in by their beginnings.
-  std::string index_parts(const Evolution& evolution) const {
-    const size_t count = std::min<size_t>(evolution.index.size(), 16);
-    const uint64_t longest = std::min<uint64_t>(255, 750 / count);
+  std::string index_parts(const Evolution& evolution, const Strings& index,
+                          uint64_t most_characters = 255) const {
+    const size_t count = std::min<size_t>(index.size(), 16);
+    const auto is_string = [&](const auto& name) {
+      return find_named(evolution.added, name)->type.kind == Kind::String;
+    };
+    const uint64_t longest =
+        std::min(most_characters,
+                 kLongestKey / std::max<uint64_t>(1, std::ranges::count_if(index, is_string)));
     Strings parts;
     for (size_t i = 0; i < count; ++i) {
-      const StoredColumn& column = *find_named(evolution.added, evolution.index[i]);
+      const StoredColumn& column = *find_named(evolution.added, index[i]);
       const bool cut = column.type.kind == Kind::String &&
                        (column.type.length == 0 || column.type.length > longest);
       parts.push_back(database_.name(column.name) + (cut ? fmt::format("({})", longest) : ""));
@@ -204,11 +238,22 @@ class MysqlTarget : public SqlTarget {
   }
 
   std::string update_from(const std::string& table, const std::string& values,
-                          const std::string& id, const Strings& columns) override {
+                          const std::string& condition, const Strings& columns) override {
     const Strings settings =
         spell_each(columns, [](const auto& each) { return fmt::format("t.{0} = v.{0}", each); });
-    return fmt::format("UPDATE {1} AS v JOIN {0} AS t ON t.{2} = v.{2} SET {3}", table, values, id,
+    return fmt::format("UPDATE {1} AS v JOIN {0} AS t ON {2} SET {3}", table, values, condition,
                        join(settings));
+  }
+
+  /// Most collations overlook spaces at the end.
+  std::string same_key(const Schema& key) override {
+    std::string condition = SqlTarget::same_key(key);
+    for (const auto& [name, type] : key) {
+      if (type.kind != Kind::String) continue;
+      condition +=
+          fmt::format(" AND CHAR_LENGTH(t.{0}) = CHAR_LENGTH(v.{0})", database_.name(name));
+    }
+    return condition;
   }
 
   std::string drop_temporary(const std::string& table) override {
@@ -237,10 +282,11 @@ class MysqlTarget : public SqlTarget {
   /// Building the index and sealing the load each scan the table on one core, so they overlap. The
   /// build ends only once the transaction that seals has.
   void start_indexing(const Evolution& evolution) {
-    indexing_ = std::async(std::launch::async,
-                           [helper = std::make_unique<StrictDatabase>(database_.settings()),
-                            sql = fmt::format("ALTER TABLE {} ADD KEY ({})", locate(new_table_),
-                                              index_parts(evolution))] { helper->execute(sql); });
+    indexing_ = std::async(
+        std::launch::async,
+        [helper = std::make_unique<StrictDatabase>(database_.settings()),
+         sql = fmt::format("ALTER TABLE {} ADD KEY ({})", locate(new_table_),
+                           index_parts(evolution, evolution.index))] { helper->execute(sql); });
     // It needs the table to itself for a moment; if the seal came first, they would take turns.
     indexing_.wait_for(std::chrono::milliseconds(15));
   }
@@ -249,6 +295,7 @@ class MysqlTarget : public SqlTarget {
     try {
       database_.execute("ROLLBACK");
       if (indexing_.valid()) indexing_.wait();
+      if (!made_in_place_.empty()) database_.execute("DROP TABLE " + locate(made_in_place_));
       if (!new_table_.empty()) database_.execute("DROP TABLE IF EXISTS " + locate(new_table_));
     } catch (const Error& error) {
       log::debug("the next load will clean up: {}", error.what());
@@ -257,6 +304,7 @@ class MysqlTarget : public SqlTarget {
 
   StrictDatabase database_;
   std::string new_table_;  ///< The one that is being filled aside.
+  std::string made_in_place_;
   std::future<void> indexing_;
 };
 

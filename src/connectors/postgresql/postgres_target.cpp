@@ -87,6 +87,13 @@ class PostgresTarget : public SqlTarget {
     return stored;
   }
 
+  Strings cascades_from(const std::string& table) override {
+    return spell_each(query("SELECT conrelid::regclass FROM pg_constraint WHERE confdeltype IN "
+                            "('c', 'n', 'd') AND confrelid = " +
+                            oid_of(table)),
+                      [](const TextRow& row) { return row.at(0).value(); });
+  }
+
   void commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) override {
     for (const TableChange& change : changes) {
       if (change.evolution.creation == Evolution::Creation::IfMissing) create_if_missing(change);
@@ -155,7 +162,7 @@ class PostgresTarget : public SqlTarget {
     for (size_t i = 0; i < before_rows; ++i) database_.execute(statements[i]);
     write(change);
     for (size_t i = before_rows; i < statements.size(); ++i) database_.execute(statements[i]);
-    if (!is_new && !change.inserts.empty()) advance_sequences(table);
+    if (!is_new && (!change.inserts.empty() || change.upserts)) advance_sequences(table);
   }
 
   /// We give out the tks, but another writer may still take its own from a serial column.

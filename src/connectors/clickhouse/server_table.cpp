@@ -1,0 +1,212 @@
+#include "connectors/clickhouse/server_table.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "connectors/registry.h"
+#include "engine/sql.h"
+
+namespace dimsmith::clickhouse {
+namespace {
+
+constexpr std::string_view kAside = "new";
+
+const Settings kWriting = {
+    {"async_insert", "0"},
+    {"insert_deduplicate", "0"},
+    {"insert_distributed_sync", "1"},
+    {"mutations_sync", "2"},
+    {"max_partitions_per_insert_block", "0"},
+    {"input_format_null_as_default", "0"},
+    {"input_format_skip_unknown_fields", "0"},
+    {"flatten_nested", "0"},
+    {"allow_suspicious_low_cardinality_types", "1"},
+};
+
+bool is_local_merge_tree(const std::string& engine) {
+  const std::string name = engine.substr(0, engine.find_first_of("( \n"));
+  return name.ends_with("MergeTree") && !name.starts_with("Replicated") &&
+         !name.starts_with("Shared");
+}
+
+std::string definition(const StoredColumn& column) {
+  return sql::name(column.name) + " " + column.declared;
+}
+
+std::string engine_clauses(const PlainTable& rules, const StoredColumns& columns) {
+  const bool is_upsert = rules.mode == PlainTable::Mode::Upsert;
+  const bool by_key = is_upsert && rules.order_by.empty();
+  std::string clauses = !rules.engine.empty() ? rules.engine
+                        : by_key              ? "ReplacingMergeTree()"
+                                              : "MergeTree()";
+  if (!rules.partition_by.empty()) clauses += fmt::format(" PARTITION BY ({})", rules.partition_by);
+  if (!contains(clauses, "MergeTree") || find_word(clauses, "order") < rules.engine.size())
+    return clauses;
+  const std::string order = by_key ? sql::names(rules.key) : rules.order_by;
+  clauses += order.empty() ? " ORDER BY tuple()" : fmt::format(" ORDER BY ({})", order);
+  const bool key_has_nulls = std::ranges::any_of(columns, [&](const StoredColumn& column) {
+    return column.type.nullable &&
+           find_word(order + " " + rules.partition_by, column.name) != std::string::npos;
+  });
+  return clauses + (key_has_nulls ? " SETTINGS allow_nullable_key = 1" : "");
+}
+
+}  // namespace
+
+StoredColumn column_for(const Column& column) {
+  Type type = column.type.with_nullable(column.type.nullable && column.type.kind != Kind::Nested);
+  if (type.name == "Nothing") type = Type::text().with_nullable(true);
+  const std::string declared =
+      type.low_cardinality ? fmt::format("LowCardinality({})", type.sql()) : type.sql();
+  type = Type::parse(declared);
+  type.binary = type.kind == Kind::String;
+  return {.name = column.name, .type = type, .declared = declared, .holds_whole_type = true};
+}
+
+std::string hash_of_row(const Schema& columns) {
+  // Older servers hash no NULL, also inside an array.
+  const Strings values = spell_each(columns, [](const Column& column) {
+    std::string name = sql::name(column.name);
+    if (column.type.kind == Kind::Nested || column.type.kind == Kind::Other)
+      name = fmt::format("toString({})", name);
+    return column.type.nullable ? fmt::format("ifNull(cityHash64({}), 1)", name) : name;
+  });
+  return fmt::format("cityHash64({})", join(values));
+}
+
+ServerTable::ServerTable(const Connection& connection, const PlainTable& rules)
+    : client_(connection),
+      rules_(rules),
+      name_(sql::name(rules.name)),
+      is_modern_(std::stoi(client_.run("SELECT version()")) >= 22) {
+  database_engine_ =
+      trim(client_.run("SELECT engine FROM system.databases WHERE name = currentDatabase()"));
+  takes_parts_ = is_modern_ && (rules.engine.empty() || is_local_merge_tree(rules.engine));
+}
+
+void ServerTable::look() {
+  for (Record& table :
+       client_.records(fmt::format("SELECT engine, length(dependencies_table) AS views FROM "
+                                   "system.tables WHERE database = currentDatabase() AND name = {}",
+                                   sql::text(rules_.name)))) {
+    exists_ = true;
+    engine_ = table["engine"];
+    takes_parts_ = is_modern_ && is_local_merge_tree(engine_) && table["views"] == "0";
+    columns_.emplace();
+    for (Record& column : client_.records("DESCRIBE TABLE " + name_)) {
+      StoredColumn& stored =
+          columns_->emplace_back(column_for({column["name"], Type::parse(column["type"])}));
+      stored.generated = !column["default_type"].empty() && column["default_type"] != "DEFAULT";
+    }
+  }
+}
+
+void ServerTable::require_replaceable() const {
+  const bool is_shared = database_engine_ == "Replicated" || database_engine_ == "Shared";
+  const bool holds_rows = is_local_merge_tree(engine_) ||
+                          (is_shared && engine_.ends_with("MergeTree")) ||
+                          engine_.ends_with("Log") || has({"Memory", "Join", "Set"}, engine_);
+  if (!exists_ || holds_rows) return;
+  fail(
+      "{}: '{}' is a {} table, and swapping it on one server would not change the rows behind it; "
+      "use mode=\"append\"",
+      label_of(client_.connection()), rules_.name, engine_);
+}
+
+std::string ServerTable::run(const std::string& sql, Settings settings) const {
+  if (is_modern_) settings.insert(kWriting.begin(), kWriting.end());
+  return client_.run(sql, settings);
+}
+
+uint64_t ServerTable::count(const std::string& from) const {
+  return std::stoull(run("SELECT count() FROM " + from));
+}
+
+uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
+  constexpr size_t kMostBytes = size_t{16} << 20U;
+  Settings settings = is_modern_ ? kWriting : Settings();
+  const std::string head = fmt::format("INSERT INTO {} ({}) FORMAT Native\n", table,
+                                       sql::names(names_of(rows.schema())));
+  uint64_t total = 0;
+  for (std::optional<Batch> batch = rows.next(); batch; batch = rows.next()) {
+    std::string body;
+    body.reserve(kMostBytes + 2 * batch->native.size());
+    body = head;
+    for (const uint64_t before = total; batch; batch = rows.next()) {
+      body += batch->native;
+      total += batch->rows;
+      if (body.size() >= kMostBytes ||
+          (rules_.batch_rows > 0 && total - before >= rules_.batch_rows))
+        break;
+    }
+    client_.finish(*client_.start(std::move(body), settings));
+  }
+  return total;
+}
+
+std::string ServerTable::ddl(const std::string& table, const Evolution& evolution) const {
+  if (!exists_) {
+    return fmt::format("CREATE TABLE {} (\n  {}) ENGINE = {}", table,
+                       join(spell_each(evolution.added, definition), ",\n  "),
+                       engine_clauses(rules_, evolution.added));
+  }
+  Strings clauses = spell_each(evolution.changed, [](const auto& change) {
+    return "MODIFY COLUMN " + definition(change.to);
+  });
+  for (const StoredColumn& column : evolution.added)
+    clauses.push_back("ADD COLUMN " + definition(column));
+  return fmt::format("ALTER TABLE {} {}", table, join(clauses));
+}
+
+void ServerTable::evolve(const Evolution& evolution) {
+  if (!evolution.empty()) run(ddl(name_, evolution));
+  exists_ = true;
+}
+
+std::string ServerTable::helper_name(std::string_view kind, std::string_view rest) const {
+  return fmt::format("dimsmith_{}_{}_{}", kind, sha256_hex(rules_.name).substr(0, 10), rest);
+}
+
+Strings ServerTable::helpers(std::string_view kind, std::string_view rest) const {
+  return spell_each(client_.records(fmt::format("SELECT name FROM system.tables WHERE database = "
+                                                "currentDatabase() AND position(name, '{}') = 1",
+                                                helper_name(kind, rest))),
+                    [](const Record& table) { return table.at("name"); });
+}
+
+std::string ServerTable::make_twin(const Evolution& evolution) const {
+  // A random name is safe from the last statement of a killed run.
+  std::string twin = helper_name(kAside, random_hex(4));
+  if (exists_) run(fmt::format("CREATE TABLE {} AS {}", twin, name_));
+  if (!evolution.empty()) run(ddl(twin, evolution));
+  return twin;
+}
+
+std::string ServerTable::make_heap(const Schema& columns) const {
+  std::string heap = helper_name(kAside, random_hex(4));
+  run(fmt::format("CREATE TABLE {} ({}) ENGINE = MergeTree() ORDER BY tuple()", heap,
+                  sql::structure(columns)));
+  return heap;
+}
+
+void ServerTable::drop_helpers() const noexcept {
+  try {
+    for (const std::string& helper : helpers(kAside)) run("DROP TABLE IF EXISTS " + helper);
+  } catch (const std::exception& error) {
+    log::info("the next run will drop the tables {}*: {}", helper_name(kAside, ""), error.what());
+  }
+}
+
+void ServerTable::swap_with(const std::string& twin) {
+  if (!std::exchange(exists_, true)) {
+    run(fmt::format("RENAME TABLE {} TO {}", twin, name_));
+  } else if (database_engine_ == "Ordinary") {
+    run(fmt::format("RENAME TABLE {0} TO {1}_old, {1} TO {0}, {1}_old TO {1}", name_, twin));
+  } else {
+    run(fmt::format("EXCHANGE TABLES {} AND {}", twin, name_));
+  }
+}
+
+}  // namespace dimsmith::clickhouse

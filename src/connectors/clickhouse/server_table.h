@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connectors/clickhouse/client.h"
+#include "connectors/target.h"
+
+namespace dimsmith::clickhouse {
+
+/// One table of a server as it is now, its DDL, and the helper tables beside it.
+class ServerTable {
+ public:
+  ServerTable(const Connection& connection, const PlainTable& rules);
+
+  /// Learns what the table holds. Call it once, with the lock held.
+  void look();
+
+  const Client& client() const { return client_; }
+  /// Quoted. Helpers' names need no quotes.
+  const std::string& name() const { return name_; }
+  const std::optional<StoredColumns>& columns() const { return columns_; }
+  bool can_lock() const { return is_modern_; }
+  /// Whether rows may arrive as parts of another table. Materialized views would miss those.
+  bool takes_parts() const { return takes_parts_; }
+  /// Throws unless another table can take this one's place.
+  void require_replaceable() const;
+
+  /// Runs a statement with the settings under which no row is dropped, delayed or defaulted.
+  std::string run(const std::string& sql, Settings settings = {}) const;
+  uint64_t count(const std::string& from) const;
+  /// Sends all rows, in INSERTs of about the <table>'s batch-rows, and gives their number.
+  uint64_t fill(const std::string& table, RowStream& rows) const;
+
+  /// What turns this table, or its absence, into `table` with that evolution.
+  std::string ddl(const std::string& table, const Evolution& evolution) const;
+  /// Brings this table there.
+  void evolve(const Evolution& evolution);
+
+  /// A name that starts as all of this table's helpers of that kind do.
+  std::string helper_name(std::string_view kind, std::string_view rest) const;
+  Strings helpers(std::string_view kind, std::string_view rest = {}) const;
+  /// A new helper, as this table will be.
+  std::string make_twin(const Evolution& evolution) const;
+  /// A new helper with just these columns.
+  std::string make_heap(const Schema& columns) const;
+  /// Drops all twins and heaps, also those of killed runs. A failure is only logged.
+  void drop_helpers() const noexcept;
+  /// Swaps it with a twin in one step, or undoes that.
+  void swap_with(const std::string& twin);
+
+ private:
+  Client client_;
+  const PlainTable& rules_;
+  std::string name_;
+  bool is_modern_;
+  std::optional<StoredColumns> columns_;
+  bool exists_ = false;
+  std::string engine_;
+  std::string database_engine_;
+  bool takes_parts_ = false;
+};
+
+StoredColumn column_for(const Column& column);
+/// A UInt64 of a row's values.
+std::string hash_of_row(const Schema& columns);
+
+}  // namespace dimsmith::clickhouse

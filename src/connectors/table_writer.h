@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "connectors/target.h"
+
+namespace dimsmith {
+
+/// Fills one plain table by its <table>'s mode. It holds the table's lock while it lives, if it was
+/// opened for writing. Failures throw an Error that names the connection; then destroy it.
+///
+/// An append leaves a receipt in the database, under the name of its `sender`. While that is there,
+/// an append of the same rows by that sender is taken for a retry, and adds nothing.
+class TableWriter : public ColumnMaker {
+ public:
+  struct Outcome {
+    uint64_t matched = 0;  ///< The rows of an upsert that replaced one.
+    bool was_retry = false;
+  };
+
+  /// Nothing if there is no such table.
+  virtual const std::optional<StoredColumns>& columns() const = 0;
+  virtual bool has_rows() = 0;
+  /// The statements that bring the table's columns there.
+  virtual Strings ddl(const Evolution& evolution) = 0;
+
+  /// Applies `evolution` and writes all of `rows`, which have the table's names and types, or none.
+  /// `last_moment` runs just before the step that decides which.
+  virtual Outcome write(const Evolution& evolution, RowStream& rows,
+                        const std::function<void()>& last_moment) = 0;
+  /// Needs no lock.
+  virtual void drop_receipts() = 0;
+};
+
+}  // namespace dimsmith

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "data/row_stream.h"
+
+namespace dimsmith {
+
+/// A stream whose next() is a function.
+class FunctionStream : public RowStream {
+ public:
+  FunctionStream(Schema schema, std::function<std::optional<Batch>()> next)
+      : schema_(std::move(schema)), next_(std::move(next)) {}
+
+  const Schema& schema() const override { return schema_; }
+  std::optional<Batch> next() override { return next_(); }
+
+ private:
+  Schema schema_;
+  std::function<std::optional<Batch>()> next_;
+};
+
+/// The batches of `rows`, each shown to `watch` first. `rows` must outlive the result.
+inline FunctionStream watched(RowStream& rows, std::function<void(const Batch&)> watch) {
+  return {rows.schema(), [&rows, watch = std::move(watch)] {
+            std::optional<Batch> batch = rows.next();
+            if (batch) watch(*batch);
+            return batch;
+          }};
+}
+
+}  // namespace dimsmith

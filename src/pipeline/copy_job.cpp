@@ -1,0 +1,154 @@
+#include "pipeline/copy_job.h"
+
+#include <algorithm>
+
+#include <fnmatch.h>
+
+#include "base/log.h"
+#include "connectors/http/client.h"
+#include "data/batch_builder.h"
+
+namespace dimsmith {
+namespace {
+
+using Depth = RunOptions::Depth;
+
+Strings matching_tables(Database& database, const Source& source) {
+  const Strings patterns = spell_each(split(source.tables, ','), trim);
+  Strings names;
+  for (const auto& [name, is_view] : database.tables()) {
+    const bool matches =
+        std::ranges::any_of(patterns, [&, text = name](const std::string& pattern) {
+          return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+        });
+    if (matches && !is_view && !name.starts_with("dimsmith_")) names.push_back(name);
+  }
+  if (names.empty()) fail("{}: no table matches '{}'", source.origin, source.tables);
+  return names;
+}
+
+bool is_bare_copy(const Transform& transform) {
+  if (!transform.select.empty() || !transform.checks.empty()) return false;
+  const Source& source = transform.sources.front();
+  return !source.connection.empty() && source.declared.empty();
+}
+
+}  // namespace
+
+CopyJob::Part::Part(const Transform& its_transform, const fs::path& rejects_file)
+    : transform(its_transform),
+      table(transform.table.value()),
+      rejects(table.max_errors, rejects_file) {}
+
+CopyJob::CopyJob(Workspace& workspace, const Transform& transform, const RunOptions& options,
+                 Sources& sources, bool may_stream)
+    : workspace_(workspace),
+      transform_(transform),
+      options_(options),
+      sources_(sources),
+      may_stream_(may_stream) {
+  if (transform.sources.empty() || transform.sources.front().tables.empty()) {
+    add_part(transform, transform.name);
+    return;
+  }
+  const Source& source = transform.sources.front();
+  for (const std::string& name : matching_tables(sources.database_of(source), source)) {
+    Transform& one = expanded_.emplace_back(transform);
+    one.sources.front().table = name;
+    one.table->name = replace_all(one.table->name, "*", name);
+    add_part(one, transform.name + "." + http::escape(name));
+  }
+}
+
+void CopyJob::add_part(const Transform& transform, const std::string& file_stem) {
+  std::string time = format_time(options_.time);
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  const fs::path folder = options_.depth == Depth::Load
+                              ? workspace_.project.folder() / "rejects"
+                              : workspace_.engine->scratch_parent() / "rejects";
+  Part& part = parts_.emplace_back(
+      transform, folder / fmt::format("{}.{}.jsonl", file_stem, replace_all(time, " ", "T")));
+  if (part.table.mode != PlainTable::Mode::Upsert || !part.table.key.empty()) return;
+  const Source& source = transform.sources.front();
+  part.table.key = sources_.database_of(source).primary_key(source.table);
+  if (part.table.key.empty())
+    fail("{}: table '{}' has no primary key, so the upsert needs 'key'", part.table.origin,
+         source.table);
+}
+
+void CopyJob::add_sources(const std::function<void(const Transform&, Rejects&)>& add) {
+  for (Part& part : parts_) {
+    if (may_stream_ && is_bare_copy(part.transform)) {
+      part.streamed = sources_.add_streamed(part.transform.sources.front());
+    } else {
+      add(part.transform, part.rejects);
+    }
+  }
+}
+
+void CopyJob::run(const Compute& compute, TransformReport& report,
+                  const std::function<void()>& last_moment) {
+  report.copied.emplace();
+  if (expanded_.empty()) return run_part(parts_.front(), compute, report, last_moment);
+  Strings errors;
+  for (Part& part : parts_) {
+    Attempted attempt;
+    attempt.attempt([&] { run_part(part, compute, report, [] {}); });
+    if (!attempt.error.empty())
+      errors.push_back(
+          fmt::format("table '{}': {}", part.transform.sources.front().table, attempt.error));
+  }
+  if (!errors.empty())
+    fail("{} of {} failed:\n  {}", errors.size(), count_of(parts_.size(), "table"),
+         join(errors, "\n  "));
+}
+
+void CopyJob::run_part(Part& part, const Compute& compute, TransformReport& report,
+                       const std::function<void()>& last_moment) {
+  Engine& engine = *workspace_.engine;
+  const bool is_check = options_.depth == Depth::Check;
+  const Table result = part.streamed ? Table{*part.streamed} : compute(part.transform);
+  report.columns = result.schema;
+  Copy& copy = part.copy.emplace(
+      engine, part.table, workspace_.project.connection(part.table.connection),
+      CopyOptions{.sender = transform_.name,
+                  .allow_deletes = options_.allow_deletes || is_check,
+                  .access = options_.depth == Depth::Load ? Access::Write : Access::Read});
+  if (options_.depth != Depth::Load && !copy.columns()) {
+    workspace_.results[transform_.name] = engine.stage(*stream_of(result.schema, {}));
+  }
+  const std::unique_ptr<Engine> session = engine.new_session();
+  RowStreamPtr rows = is_check ? stream_of(result.schema, {})
+                      : part.streamed
+                          ? sources_.take_stream(part.transform.sources.front())
+                          : session->stream("SELECT * FROM " + result.from, result.schema);
+  try {
+    const Counts counts = copy.write(std::move(rows), part.rejects, last_moment);
+    report.copied->push_back({part.table.name, counts, part.rejects.count(),
+                              part.rejects.count() > 0 && options_.depth == Depth::Load
+                                  ? part.rejects.path().string()
+                                  : ""});
+    report.counts += counts;
+  } catch (const Error&) {
+    copy.close();
+    throw;
+  }
+  copy.close();
+  if (options_.depth == Depth::Plan)
+    report.ddl.insert(report.ddl.end(), copy.ddl().begin(), copy.ddl().end());
+}
+
+void CopyJob::confirm() {
+  for (Part& part : parts_) {
+    try {
+      part.copy.value().confirm();
+    } catch (const Error& error) {
+      log::warn(
+          "if the next run appends the very same rows to table '{}', it will take them for a "
+          "retry: {}",
+          part.table.name, error.what());
+    }
+  }
+}
+
+}  // namespace dimsmith

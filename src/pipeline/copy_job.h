@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+
+#include "pipeline/load.h"
+#include "transform/copy.h"
+#include "transform/sources.h"
+
+namespace dimsmith {
+
+/// A transform with a <table>, on its way through a run. A source's `tables` makes it many copies.
+class CopyJob {
+ public:
+  /// Gives a transform's rows: all of them, or for a check none.
+  using Compute = std::function<Table(const Transform&)>;
+
+  /// `may_stream` is false if reading while this run writes could block either.
+  CopyJob(Workspace& workspace, const Transform& transform, const RunOptions& options,
+          Sources& sources, bool may_stream);
+
+  /// Calls `add` for each transform whose sources must be staged, and adds the others itself.
+  void add_sources(const std::function<void(const Transform&, Rejects&)>& add);
+  /// One table's failure does not stop the others; it throws for all at the end.
+  void run(const Compute& compute, TransformReport& report,
+           const std::function<void()>& last_moment);
+  /// Call it once the user has been told that it succeeded.
+  void confirm();
+
+ private:
+  struct Part {
+    Part(const Transform& its_transform, const fs::path& rejects_file);
+
+    const Transform& transform;
+    PlainTable table;
+    Rejects rejects;
+    std::optional<Schema> streamed;
+    std::optional<Copy> copy;
+  };
+
+  void add_part(const Transform& transform, const std::string& file_stem);
+  void run_part(Part& part, const Compute& compute, TransformReport& report,
+                const std::function<void()>& last_moment);
+
+  Workspace& workspace_;
+  const Transform& transform_;
+  const RunOptions& options_;
+  Sources& sources_;
+  bool may_stream_;
+  std::deque<Transform> expanded_;
+  std::deque<Part> parts_;
+};
+
+}  // namespace dimsmith

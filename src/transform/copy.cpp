@@ -1,0 +1,161 @@
+#include "transform/copy.h"
+
+#include "base/log.h"
+#include "data/flow.h"
+#include "data/function_stream.h"
+#include "transform/evolution.h"
+#include "transform/transaction_writer.h"
+
+namespace dimsmith {
+
+using Mode = PlainTable::Mode;
+
+Copy::Copy(Engine& engine, PlainTable table, Connection connection, CopyOptions options)
+    : engine_(engine),
+      table_(std::move(table)),
+      connection_(std::move(connection)),
+      options_(std::move(options)) {
+  open(options_.access);
+  if (options_.fixed_columns && !columns())
+    fail("{} has no table '{}'", label_of(connection_), table_.name);
+}
+
+void Copy::open(Access access) {
+  writer_.reset();
+  writer_ = open_table_writer(connection_, table_, options_.sender, access);
+  if (!writer_)
+    writer_ = open_transaction_writer(engine_, connection_, table_, options_.sender, access);
+}
+
+void Copy::confirm() {
+  if (table_.mode != Mode::Append || options_.access == Access::Read) return;
+  open(Access::Read);
+  writer_->drop_receipts();
+  close();
+}
+
+Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void()>& last_moment) {
+  rejected_earlier_ = rejects.count();
+  rows = read_ahead(std::move(rows));
+  if (table_.batch_rows > 0) rows->limit_batches(table_.batch_rows);
+  // Whoever sets max-errors wants the table's types to decide.
+  const bool may_widen = !options_.fixed_columns && !rejects.are_allowed();
+  Fitting fitting(engine_, *rows, match(rows->schema(), may_widen), rejects);
+  TableWriter::Outcome outcome;
+  try {
+    outcome = write_fitted(fitting, rejects, last_moment);
+  } catch (const Fitting::TooNarrow&) {
+    open(options_.access);
+    fitting.widen();
+    outcome = write_fitted(fitting, rejects, last_moment);
+  }
+  Counts counts{.read = fitting.rows_read() + rejected_earlier_, .overwritten = outcome.matched};
+  const uint64_t accepted = counts.read - rejects.count();
+  if (outcome.was_retry) {
+    log::info(
+        "table '{}' has these rows from a run that did not end, so they are not appended again",
+        table_.name);
+    counts.unchanged = accepted;
+  } else {
+    counts.inserted = accepted - outcome.matched;
+  }
+  return counts;
+}
+
+TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
+                                        const std::function<void()>& last_moment) {
+  const Evolution evolution = evolution_for(rows.fits());
+  ddl_ = writer_->ddl(evolution);
+  const bool guarded = table_.mode == Mode::Replace && !options_.allow_deletes && columns();
+  std::optional<Batch> first = rows.next();
+  if (!first) rejects.conclude(rows.rows_read() + rejected_earlier_);
+  if (!first && guarded && writer_->has_rows()) {
+    fail(
+        "there are no rows to write, so this would empty table '{}'; if that is right, run it with "
+        "--allow-deletes",
+        table_.name);
+  }
+  FunctionStream judged(rows.schema(), [&] {
+    std::optional<Batch> batch = first ? std::exchange(first, {}) : rows.next();
+    if (!batch) rejects.conclude(rows.rows_read() + rejected_earlier_);
+    return batch;
+  });
+  if (options_.access == Access::Write) return writer_->write(evolution, judged, last_moment);
+  while (judged.next()) {
+  }
+  return {};
+}
+
+std::vector<Fit> Copy::match(const Schema& selected, bool may_widen) {
+  Schema wanted = selected;
+  for (auto& [name, type] : wanted) {
+    // Tomorrow's file may have gaps, and the rows that are there have no value for a new column.
+    type.nullable = type.nullable || type.guessed || (columns() && table_.mode != Mode::Replace);
+    type.has_zone = false;
+  }
+  for (const std::string& name : table_.key) {
+    Column* column = find_named(wanted, name);
+    if (column == nullptr) {
+      fail_usage("{}: the key '{}' is not in the SELECT{}", table_.origin, name,
+                 did_you_mean(name, names_of(selected)));
+    }
+    if (columns() && find_named(*columns(), name) == nullptr)
+      fail("table '{}' has no column '{}' for the key", table_.name, name);
+    column->type.nullable = false;
+  }
+  const StoredColumns made = writer_->columns_for(wanted);
+  std::vector<Fit> fits;
+  for (const Column& from : selected) {
+    const StoredColumn* stored = columns() ? find_named(*columns(), from.name) : nullptr;
+    // On ClickHouse and PostgreSQL, `a` and `A` may be two columns.
+    if (stored != nullptr && find_named(selected, stored->name) != &from) stored = nullptr;
+    if (stored == nullptr && options_.fixed_columns) {
+      fail("table '{}' has no column '{}'{}", table_.name, from.name,
+           did_you_mean(from.name, names_of(*columns())));
+    }
+    fits.push_back(stored == nullptr ? Fit{from, made[fits.size()]}
+                                     : match_stored(from, *stored, may_widen));
+    // A SQL database adds no NOT NULL column to a table that has rows.
+    if (stored == nullptr && columns() && !fits.back().to.holds_whole_type)
+      fits.back().to.type.nullable = true;
+  }
+  for (std::string& name : table_.key) {
+    Fit& fit = fits.at(static_cast<size_t>(find_named(selected, name) - selected.data()));
+    fit.is_key = true;
+    name = fit.to.name;
+  }
+  return fits;
+}
+
+Fit Copy::match_stored(const Column& from, const StoredColumn& stored, bool may_widen) const {
+  if (stored.generated) fail("column '{}' is computed by the database; leave it out", stored.name);
+  Fit fit{from, stored};
+  const Type& type = stored.type;
+  const bool can_grow = type.kind == Kind::String
+                            ? type.is_plain() && from.type.kind == Kind::String
+                            : type.plain().kind == type.kind && same_family(type, from.type);
+  if (!may_widen || !can_grow || from.type.guessed) return fit;
+  const StoredColumn wider = widened_column(*writer_, stored, from.type);
+  if (wider.declared != stored.declared) fit.wider = wider;
+  return fit;
+}
+
+Evolution Copy::evolution_for(const std::vector<Fit>& fits) const {
+  Evolution evolution;
+  const StoredColumns stored = columns().value_or(StoredColumns());
+  for (const Fit& fit : fits) {
+    const StoredColumn* before = find_named(stored, fit.to.name);
+    if (before == nullptr || before->name != fit.to.name) {
+      evolution.added.push_back(fit.to);
+    } else if (fit.to.type.holds(before->type) && !before->type.holds(fit.to.type)) {
+      evolution.changed.push_back({*before, fit.to});
+    }
+  }
+  if (!columns()) {
+    evolution.creation = Evolution::Creation::Atomic;
+    evolution.primary_key = table_.key;
+  }
+  return evolution;
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,185 @@
+#include "transform/database_reader.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "connectors/registry.h"
+#include "data/flow.h"
+#include "data/function_stream.h"
+
+namespace dimsmith {
+namespace {
+
+using Reading = DatabaseReader::Reading;
+
+/// A user may be allowed only some columns, and `*` leaves out MySQL's invisible ones.
+Schema describe_source(Database& database, const std::string& relation, const Strings& named) {
+  try {
+    Schema all = database.describe(relation);
+    if (std::ranges::all_of(named,
+                            [&](const auto& name) { return find_named(all, name) != nullptr; }))
+      return all;
+  } catch (const Error&) {
+    if (named.empty()) throw;
+  }
+  return database.describe(
+      fmt::format("(SELECT {} FROM {}) AS q", database.names(named), relation));
+}
+
+/// Conditions that each row meets exactly one of. None if the rows cannot be split.
+Strings ranges_of(Database& database, const Reading& reading, uint64_t count) {
+  const Column& column = *find_named(reading.columns, reading.source->split_by);
+  if (!column.type.is_exact_number()) {
+    log::warn("{}: '{}' is not a number, so the read is not split", reading.source->origin,
+              column.name);
+    return {};
+  }
+  const std::string name = database.name(column.name);
+  const Type type = column.type.with_nullable(true);
+  const TextRow ends =
+      read_as_text(
+          *database.read({{"low", type}, {"high", type}},
+                         fmt::format("(SELECT min({0}) AS {1}, max({0}) AS {2} FROM {3}) b", name,
+                                     database.name("low"), database.name("high"), reading.from()),
+                         {}))
+          .at(0);
+  if (!ends[0] || !ends[1]) return {};
+  // The bounds need not be exact, only the same on both sides.
+  const double low = std::stod(*ends[0]);
+  const double step = (std::stod(*ends[1]) + 1 - low) / static_cast<double>(count);
+  const auto bound = [&](uint64_t i) {
+    return fmt::format("{:.0f}", low + step * static_cast<double>(i));
+  };
+  Strings ranges = {fmt::format("{0} < {1} OR {0} IS NULL", name, bound(1))};
+  for (uint64_t i = 1; i + 1 < count; ++i)
+    ranges.push_back(fmt::format("{0} >= {1} AND {0} < {2}", name, bound(i), bound(i + 1)));
+  ranges.push_back(fmt::format("{} >= {}", name, bound(count - 1)));
+  return ranges;
+}
+
+}  // namespace
+
+std::string Reading::from(const std::string& also) const {
+  Strings conditions = {condition, also};
+  std::erase(conditions, "");
+  return conditions.empty()
+             ? relation
+             : fmt::format("{} WHERE ({}\n)", relation, join(conditions, "\n) AND ("));
+}
+
+DatabaseReader::DatabaseReader(const Connection& connection) : zone_(connection.zone) {
+  try {
+    connections_->push_back(open_source(connection));
+  } catch (const Error&) {
+    failure_ = std::current_exception();
+  }
+}
+
+Database& DatabaseReader::database() const {
+  if (failure_) std::rethrow_exception(failure_);
+  return *connections_->front();
+}
+
+std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool is_streamed) {
+  Database& db = database();
+  const auto literal = [&](std::string_view value) { return db.text(value); };
+  auto reading = std::make_shared<Reading>(Reading{
+      .source = &source,
+      .relation = source.query.empty() ? db.name(source.table)
+                                       : fmt::format("({}\n) q", source.query.render(literal)),
+      .condition = source.where.render(literal),
+      .is_streamed = is_streamed,
+      .connections = connections_});
+  for (const auto& other : readings_) {
+    const bool has_columns =
+        other->source->columns.empty() || other->source->columns == source.columns;
+    if (other->from() == reading->from() && has_columns && !is_streamed && !other->is_streamed)
+      return other;
+  }
+  reading->columns = describe_source(db, reading->relation, source.columns);
+  if (!source.where.empty()) {
+    db.describe(fmt::format("(SELECT {} FROM {}) q", db.name(reading->columns.at(0).name),
+                            reading->from()));
+  }
+  if (!source.split_by.empty() && find_named(reading->columns, source.split_by) == nullptr) {
+    fail("it has no column '{}' to split by{}", source.split_by,
+         did_you_mean(source.split_by, names_of(reading->columns)));
+  }
+  return readings_.emplace_back(reading);
+}
+
+void DatabaseReader::start(const Engine& engine) {
+  if (readings_.empty()) return connections_.reset();
+  done_ = std::async(std::launch::async, [this, &engine] {
+    const std::vector<std::shared_ptr<Reading>> readings = readings_;
+    begin_snapshot(*std::exchange(connections_, {}));
+    readings_.clear();
+    for (const auto& reading : readings) {
+      if (!reading->is_streamed) stage(engine, *reading);
+    }
+  });
+}
+
+void DatabaseReader::begin_snapshot(Connections& connections) const {
+  uint64_t parallel = 1;
+  Strings relations;
+  for (const auto& reading : readings_) {
+    parallel = std::max(parallel, reading->source->parallel);
+    if (reading->source->parallel > 1 && !has(relations, reading->relation))
+      relations.push_back(reading->relation);
+  }
+  for (auto& other : connections.front()->begin_shared_snapshot(parallel - 1, relations)) {
+    connections.push_back(std::move(other));
+  }
+  if (connections.size() < parallel) {
+    log::info("several connections cannot share a snapshot here, so {} is read on one",
+              join(relations));
+  }
+}
+
+void DatabaseReader::stage(const Engine& engine, Reading& reading) const {
+  try {
+    if (reading.needed.empty()) return reading.connections.reset();
+    const RowStreamPtr rows = open(reading);
+    FunctionStream abandonable = watched(*rows, [&](const Batch&) {
+      if (abandoned_) fail("the read was abandoned");
+    });
+    reading.table = engine.stage(abandonable);
+    log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from()));
+  } catch (const Error&) {
+    reading.failure = std::current_exception();
+  }
+}
+
+RowStreamPtr DatabaseReader::stream(Reading& reading) const {
+  wait_for_staged();
+  return open(reading);
+}
+
+RowStreamPtr DatabaseReader::open(Reading& reading) const {
+  const std::shared_ptr<Connections> connections = std::move(reading.connections);
+  Schema wanted = reading.columns;
+  std::erase_if(wanted,
+                [&](const Column& column) { return !reading.needed.contains(column.name); });
+  const Source& source = *reading.source;
+  const size_t readers = std::min<size_t>(connections->size(), source.parallel);
+  // More ranges than readers even out a column whose values are not spread evenly.
+  const Strings ranges =
+      readers > 1 ? ranges_of(*connections->front(), reading, readers * 4) : Strings();
+  const Strings froms =
+      ranges.empty() ? Strings{reading.from()}
+                     : spell_each(ranges, [&](const auto& range) { return reading.from(range); });
+  const auto taken = std::make_shared<std::atomic<size_t>>(0);
+  std::vector<StreamSupply> supplies;
+  for (size_t i = 0; i < readers; ++i) {
+    supplies.emplace_back([=, zone = zone_]() -> RowStreamPtr {
+      const size_t next = (*taken)++;
+      return next < froms.size() ? (*connections)[i]->read(wanted, froms[next], zone) : nullptr;
+    });
+  }
+  return throttled(read_ahead(wanted, std::move(supplies)), source.max_rate.rows,
+                   source.max_rate.bytes);
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "connectors/database.h"
+#include "engine/engine.h"
+#include "project/model.h"
+
+namespace dimsmith {
+
+/// All reads of one connection in one run, from one snapshot. Those that are staged come first, on
+/// a thread of its own. The connection closes after the last read, since a load may write there
+/// too.
+class DatabaseReader {
+ public:
+  using Connections = std::vector<std::unique_ptr<Database>>;
+
+  /// One read of a table or query, for all the sources that name it.
+  struct Reading {
+    const Source* source = nullptr;  ///< The first of them, whose pace it has.
+    std::string relation;
+    std::string condition;
+    Schema columns;
+    std::set<std::string> needed;
+    bool is_streamed = false;
+
+    Table table;
+    std::exception_ptr failure;
+    std::shared_ptr<Connections> connections;  ///< Until it is streamed.
+
+    std::string from(const std::string& also = {}) const;
+  };
+
+  /// If it cannot connect, each later call throws that.
+  explicit DatabaseReader(const Connection& connection);
+  DatabaseReader(const DatabaseReader&) = delete;
+  DatabaseReader& operator=(const DatabaseReader&) = delete;
+  /// Abandons the reads that are still going.
+  ~DatabaseReader() { abandoned_ = true; }
+
+  /// These two are for the time before start(). `source` must outlive the reading.
+  Database& database() const;
+  std::shared_ptr<Reading> reading_of(const Source& source, bool is_streamed);
+
+  void start(const Engine& engine);
+  /// Throws unless the snapshot began.
+  void wait_for_staged() const { done_.get(); }
+  /// Of a streamed reading, once. Only one such stream may live at a time.
+  RowStreamPtr stream(Reading& reading) const;
+
+ private:
+  void begin_snapshot(Connections& connections) const;
+  void stage(const Engine& engine, Reading& reading) const;
+  RowStreamPtr open(Reading& reading) const;
+
+  Zone zone_;
+  std::shared_ptr<Connections> connections_ = std::make_shared<Connections>();
+  std::exception_ptr failure_;
+  std::vector<std::shared_ptr<Reading>> readings_;
+  std::atomic<bool> abandoned_ = false;
+  std::shared_future<void> done_;  ///< Last, since it waits for the thread that uses the others.
+};
+
+}  // namespace dimsmith
