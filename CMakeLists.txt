@@ -14,6 +14,7 @@ include(cmake/EmbedFiles.cmake)
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(CURL REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -25,6 +26,7 @@ find_package(spdlog REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(MYSQLCPPCONN_LIBRARY mysqlcppconn REQUIRED)
 
@@ -40,8 +42,10 @@ target_link_libraries(dimsmith_core
     ${MICROHTTPD_LIBRARY}
     ${MYSQLCPPCONN_LIBRARY}
     ${XXHASH_LIBRARY}
+    ${ZIP_LIBRARY}
     ${ZSTD_LIBRARY}
     CURL::libcurl
+    EXPAT::EXPAT
     OpenSSL::Crypto
     OpenSSL::SSL
     PostgreSQL::PostgreSQL

@@ -1,6 +1,8 @@
 #include "base/error.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
+#include "project/download_reader.h"
+#include "project/file_options.h"
 
 namespace dimsmith {
 namespace {
@@ -8,7 +10,6 @@ namespace {
 using namespace attribute;
 
 constexpr uint64_t kMostParallel = 64;
-const Strings kFormats = {"csv", "tsv", "json", "jsonl", "parquet"};
 
 void read_declared_column(Element& element, Source& source) {
   DeclaredColumn column;
@@ -18,36 +19,6 @@ void read_declared_column(Element& element, Source& source) {
     refuse_same_name("column", column, other, element);
   }
   source.declared.push_back(std::move(column));
-}
-
-char delimiter_of(const std::string& value) {
-  if (value == "tab" || value == "\\t") return '\t';
-  if (value.size() != 1 || contains("\"\r\n", value)) {
-    fail("'delimiter' is 'tab', or one ASCII character other than a quote");
-  }
-  return value[0];
-}
-
-char decimal_mark_of(const std::string& value) {
-  if (value != "." && value != ",") fail("'decimal' is '.' or ','");
-  return value[0];
-}
-
-size_t line_count_of(const std::string& value) {
-  const std::optional<size_t> count = parse_number<size_t>(value);
-  if (!count) fail("'skip-rows' is a number of lines, such as 2");
-  return *count;
-}
-
-DateOrder date_order_of(const std::string& pattern) {
-  std::string order;
-  for (const char c : to_lower(pattern)) {
-    if (contains("dmy", {&c, 1}) && !contains(order, {&c, 1})) order += c;
-  }
-  if (order == "dmy") return DateOrder::DayFirst;
-  if (order == "mdy") return DateOrder::MonthFirst;
-  if (order != "ymd") fail("'date-format' is like DD/MM/YYYY, MM/DD/YYYY or YYYY-MM-DD");
-  return DateOrder::Unstated;
 }
 
 Rate rate_of(const std::string& value) {
@@ -63,30 +34,35 @@ Rate rate_of(const std::string& value) {
   fail("'max-rate' is like 12MB/s or 1000rows/s");
 }
 
-/// Refuses the options of a text file that the source's format has no use for.
 void check_text_options(const Element& element, const std::string& format) {
-  if (!element.knows("file") || !element.knows("format")) return;
-  if (format != "csv" && format != "tsv") {
-    element.forbid({"delimiter", "skip-rows"}, "applies only to a CSV or TSV file");
-  }
-  if (format.empty() || format == "parquet") {
-    element.forbid({"encoding", "decimal", "date-format"}, "applies only to a text file");
-  }
+  if (!element.knows("file") || !element.knows("url") || !element.knows("format")) return;
+  for (const auto& [option, reason] : options_without_use(format)) element.forbid({option}, reason);
 }
 
 void check_kind(const Element& element, const Source& source) {
-  if (element.has("transform") || element.has("file")) {
+  if (!element.has("url")) {
+    element.forbid({"ca-file", "max-size", "timeout"}, "applies only to a 'url'");
+    if (!source.download.headers.empty()) throw element.error("", "<header> needs a 'url'");
+  }
+  if (element.has("transform") || element.has("file") || element.has("url")) {
     element.forbid({"tables", "split-by", "parallel", "max-rate"}, "applies only to a database");
   }
   if (!element.has("split-by")) element.forbid({"parallel"}, "needs 'split-by'");
   if (element.has("transform")) {
     element.forbid(
-        {"table", "query", "file", "connection", "columns", "where", "format", "timezone"},
+        {"table", "query", "file", "url", "connection", "columns", "where", "format", "timezone"},
         "cannot go with 'transform'");
     if (source.declared.empty()) return;
     throw element.error("", "a transform's columns have their types; cast them in the SELECT");
   }
   element.forbid({"rows"}, "applies only to a transform");
+  if (element.has("url")) {
+    element.forbid({"file", "table", "query", "connection", "columns", "where"},
+                   "cannot go with 'url'");
+    if (to_lower(source.download.url).starts_with("http:"))
+      element.forbid({"ca-file"}, "needs an https URL");
+    return;
+  }
   if (element.has("file")) {
     element.forbid({"table", "query", "connection", "columns", "where"}, "cannot go with 'file'");
     return;
@@ -97,7 +73,7 @@ void check_kind(const Element& element, const Source& source) {
     element.forbid({"table", "columns"}, "cannot go with 'tables'");
     if (!source.declared.empty()) element.forbid({"tables"}, "cannot go with <column>");
   } else if (!element.has("table")) {
-    throw element.error("", "<source> needs 'table', 'query', 'file' or 'transform'");
+    throw element.error("", "<source> needs 'table', 'query', 'file', 'url' or 'transform'");
   }
   element.forbid({"format"}, "applies only to a file");
   element.forbid({"timezone"}, "applies only to a file; a database's goes on its <connection>");
@@ -107,13 +83,13 @@ void check_kind(const Element& element, const Source& source) {
 }  // namespace
 
 void settle_format(Source& source, const Element& element) {
-  if (source.file.empty() || element.has("format")) return;
-  source.format = to_lower(source.file.extension().string()).erase(0, 1);
-  if (source.format == "ndjson") source.format = "jsonl";
-  if (has(kFormats, source.format)) return;
+  if (!source.is_file() || element.has("format")) return;
+  source.format = file_format_of(source);
+  if (!source.format.empty()) return;
   throw element.error(
-      "file", fmt::format("the file's name does not tell its format; set 'format' to one of {}",
-                          join(kFormats)));
+      source.file.empty() ? "url" : "file",
+      fmt::format("the file's name does not tell its format; set 'format' to one of {}",
+                  join(file_formats())));
 }
 
 Source read_source(Element& element, const Definitions& definitions) {
@@ -138,19 +114,27 @@ Source read_source(Element& element, const Definitions& definitions) {
           count("parallel", source.parallel, kMostParallel),
           custom("max-rate", [&](const auto& value) { source.max_rate = rate_of(value); }),
           path("file", source.file),
+          url_attribute(source.download),
+          path("ca-file", source.download.ca_file),
+          max_size_attribute(source.download),
+          duration("timeout", source.download.timeout_seconds),
           label("transform", source.transform),
           choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
-          word("format", source.format, kFormats),
+          word("format", source.format, file_formats()),
           zone("timezone", source.zone),
           text("encoding", options.encoding),
+          text("sheet", options.sheet),
+          flag("header", options.has_header),
+          custom("null", [&](const auto& value) { options.null_text = value; }),
           custom("delimiter", [&](const auto& value) { options.delimiter = delimiter_of(value); }),
           custom("skip-rows", [&](const auto& value) { options.skip_rows = line_count_of(value); }),
           custom("decimal", [&](const auto& value) { options.decimal = decimal_mark_of(value); }),
           custom("date-format",
                  [&](const auto& value) { options.date_order = date_order_of(value); }),
       },
-      {{"column", Child::Count::Many,
-        [&](Element& child) { read_declared_column(child, source); }}});
+      {{"column", Child::Count::Many, [&](Element& child) { read_declared_column(child, source); }},
+       {"header", Child::Count::Many,
+        [&](Element& child) { read_header(child, source.download); }}});
   check_kind(element, source);
   if (element.has("split-by") && !element.has("parallel")) source.parallel = 4;
   settle_format(source, element);

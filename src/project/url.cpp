@@ -62,8 +62,8 @@ std::string assemble_url(const std::vector<SqlText::Piece>& pieces) {
     const size_t scheme = url.find("://");
     const bool in_password = pieces[i].is_value && i < host_piece && scheme != std::string::npos &&
                              url.find(':', scheme + 1) != std::string::npos;
-    url +=
-        in_password ? take(curl_easy_escape(nullptr, pieces[i].text.c_str(), 0)) : pieces[i].text;
+    const bool is_encoded = in_password || (pieces[i].is_value && contains(url, "?"));
+    url += is_encoded ? take(curl_easy_escape(nullptr, pieces[i].text.c_str(), 0)) : pieces[i].text;
   }
   return url;
 }

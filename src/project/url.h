@@ -21,8 +21,8 @@ struct Url {
 /// redaction.
 Url parse_url(const std::string& text);
 
-/// Joins the pieces. A variable in the place of the password is percent-encoded, so that it may
-/// hold any character.
+/// Joins the pieces. A variable in the place of the password or in a query is percent-encoded, so
+/// that it may hold any character.
 std::string assemble_url(const std::vector<SqlText::Piece>& pieces);
 
 }  // namespace dimsmith

@@ -120,4 +120,28 @@ TEST_CASE("TLS to MySQL is verified", "[mysql9]") {
   check_verification(project, MysqlServer(false, certificates().folder()));
 }
 
+TEST_CASE("an https URL's server is verified", "[tls][url]") {
+  const TestProject project;
+  const std::string address = fmt::format("127.0.0.1:{}", free_port());
+  project.write("a.csv", "HTTP/1.0 200 OK\r\nContent-Length: 5\r\n\r\nid\n1\n");
+  project.write("moved.csv", "HTTP/1.0 302 Found\r\nContent-Length: 0\r\nLocation: http://" +
+                                 address + "/a.csv\r\n\r\n");
+  const Process server({"env", "-C", project.path(), "openssl", "s_server", "-HTTP", "-accept",
+                        address, "-cert", certificates().file("server.crt"), "-key",
+                        certificates().file("server.key")});
+  const auto load = [&](const std::string& url, const std::string& trusted) {
+    project.write(
+        "transforms/t.xml",
+        fmt::format("<transform><source name='s' url='https://{}' {}/></transform>", url,
+                    trusted.empty() ? "" : "ca-file='" + certificates().file(trusted) + "'"));
+    return project.run({"load"});
+  };
+  wait_until("the download", [&] { return load(address + "/a.csv", "ca.crt").exit_code == 0; });
+  CHECK_THAT(load(address + "/a.csv", "").err, Catch::Contains("certificate"));
+  CHECK_THAT(load(address + "/a.csv", "other.crt").err, Catch::Contains("certificate"));
+  CHECK_THAT(load(replace_all(address, "127.0.0.1", "localhost") + "/a.csv", "ca.crt").err,
+             Catch::Contains("certificate"));
+  CHECK_THAT(load(address + "/moved.csv", "ca.crt").err, Catch::Contains("which has no TLS"));
+}
+
 }  // namespace dimsmith::test

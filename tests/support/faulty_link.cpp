@@ -12,9 +12,7 @@
 #include "support/process.h"
 
 namespace dimsmith::test {
-namespace {
 
-/// A socket after bind() or connect() to that loopback port.
 int loopback_socket(int port, int (*attach)(int, const sockaddr*, socklen_t)) {
   const int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   const int on = 1;
@@ -25,8 +23,6 @@ int loopback_socket(int port, int (*attach)(int, const sockaddr*, socklen_t)) {
   }
   return fd;
 }
-
-}  // namespace
 
 FaultyLink::FaultyLink(const Connection& server) : connection_(server), server_port_(server.port) {
   connection_.port = free_port();

@@ -4,9 +4,14 @@
 #include <cstdint>
 #include <thread>
 
+#include <sys/socket.h>
+
 #include "project/model.h"
 
 namespace dimsmith::test {
+
+/// A socket after bind() or connect() to that loopback port.
+int loopback_socket(int port, int (*attach)(int, const sockaddr*, socklen_t));
 
 /// A loopback proxy in front of a test server, which fails once enough bytes have passed.
 class FaultyLink {

@@ -4,47 +4,13 @@
 
 #include "base/error.h"
 #include "engine/sql.h"
-#include "support/engine.h"
-#include "support/test_project.h"
+#include "support/file_sample.h"
 
 namespace dimsmith::test {
 namespace {
 
 using Catch::Contains;
 using namespace std::string_literals;
-
-/// A file source, whose types and rows are shown as ClickHouse prints them.
-class Sample {
- public:
-  /// `declared` is "name Type" items with "; " between.
-  Sample(const std::string& name, std::string_view content, const std::string& declared = {}) {
-    folder_.write(name, content);
-    source.file = folder_.path(name);
-    if (declared.empty()) return;
-    for (const std::string& item : split(replace_all(declared, "; ", ";"), ';')) {
-      const size_t space = item.find(' ');
-      source.declared.push_back({item.substr(0, space), item.substr(space + 1), "t.xml:1"});
-    }
-  }
-
-  Source source;
-  std::unique_ptr<Engine> engine = new_engine();
-
-  Sample& holding(const std::string& select, const std::string& format) {
-    engine->write_file(select, format, source.file);
-    return *this;
-  }
-
-  Table read() const { return read_file_source(*engine, source); }
-  std::string types() const { return replace_all(sql::structure(read().schema), "`", ""); }
-  std::string rows(const std::string& columns = "*") const {
-    const Table table = read();
-    return engine->run(fmt::format("SELECT {} FROM {}", columns, table.from), "Values");
-  }
-
- private:
-  TestProject folder_;
-};
 
 const std::string kExtremes = R"(SELECT
     toInt8(-128) AS i8, toInt64(9007199254740993) AS odd, toInt64(-9223372036854775808) AS i64,
@@ -76,6 +42,7 @@ TEST_CASE("declared types come back from a file exactly", "[files]") {
        "SELECT 18446744073709551615 AS n, toDecimal64('1.5', 4) AS d"},
       {"a.parquet", "Parquet", kExtremes},
       {"a.parquet", "Parquet", kNested},
+      {"a.tsv", "TSVWithNames", kNested},
   }));
   CAPTURE(format);
   Sample sample(name, "");
@@ -114,6 +81,8 @@ TEST_CASE("a value that its declared type cannot hold is refused", "[files]") {
       {"FixedString(2)", "ab", "abc"},
       {"Array(UInt8)", "[1]", "[300]"},
       {"Array(Float64)", "[1.0]", "[null]"},
+      {"Array(Float64)", "[nan]", "[nan"},
+      {"Map(UInt8, UInt8)", "{1:2}", "{1:300}"},
   }));
   CAPTURE(type);
   const std::string reason = fmt::format("column 'v' holds '{}', which is not a valid", bad);
@@ -186,7 +155,8 @@ TEST_CASE("guessed types are wide and change no value", "[files]") {
       {"1|1.234", "Decimal(38, 10)", "(1),(1.234)"},
       {"(1.5)|2.5-", "Decimal(38, 10)", "(-1.5),(-2.5)"},
       {"(30)", "String", "('(30)')"},
-      {"2.0", "Decimal(38, 10)", "(2)"},
+      {"2.0|3", "Int64", "(2),(3)"},
+      {"2.00", "Decimal(38, 10)", "(2)"},
       {"\"1,234\"|\"1,234.5\"", "Decimal(38, 10)", "(1234),(1234.5)"},
       {"0.30000000000000004|1e-20", "Float64", "(0.30000000000000004),(1e-20)"},
       {"0.12345678901234567891", "String", "('0.12345678901234567891')"},
@@ -226,6 +196,12 @@ TEST_CASE("an empty field is NULL unless its column is declared as text", "[file
         R"((1,'',NULL,NULL),(2,'','',NULL),(3,'\\N',NULL,NULL))");
   CHECK(Sample("a.tsv", "k\ta\tb\tc\n1\t\t\t\n2\t\t\\N\t\\N", declared).rows() ==
         "(1,'','',NULL),(2,'',NULL,NULL)");
+  CHECK(Sample("a.csv", "k,b\n1,\\N\n2,\"\\N\"\n3,\"\"", "b Nullable(String)").rows() ==
+        R"((1,NULL),(2,'\\N'),(3,''))");
+  Sample stated("a.csv", "1,NA,NA\n2,\"NA\",3\n3,\\N,\n",
+                "k Int8; b Nullable(String); c Nullable(Int8)");
+  stated.source.text = {.has_header = false, .null_text = "NA"};
+  CHECK(stated.rows() == R"((1,NULL,NULL),(2,'NA',3),(3,'\\N',NULL))");
 }
 
 TEST_CASE("JSON keeps what it tells apart", "[files]") {
@@ -332,6 +308,138 @@ TEST_CASE("Parquet keeps its own types", "[files]") {
   CHECK_FALSE(sample.read().schema[0].type.guessed);
   CHECK_THROWS_WITH(Sample("a.parquet", "", "C1 UInt8").holding(select, "Parquet").read(),
                     Contains("row 2: column 'C1' holds '300', which is not a valid UInt8"));
+}
+
+TEST_CASE("Avro keeps its own types", "[files]") {
+  // Written by Apache's Python library.
+  const std::string avro = read_file(repository_path("tests/data/every_type.avro"));
+  const Sample sample("a.avro", avro);
+  CHECK(sample.types() == "id Int64, s Nullable(String), b String, ok Bool, f Float32, day Date32, "
+"nday Nullable(Date32), ms DateTime64(3), us DateTime64(6), lus Int64, t Int32, "
+"dec Decimal(10, 2), u UUID, e Enum8('a' = 0, 'b' = 1), a Array(Int32), "
+"m Map(String, String), r Tuple(x Int32), na Array(Int32), nr Tuple(x Int32), "
+"v Variant(Int32, String), nul Nullable(String)");
+  CHECK(sample.rows("DISTINCT *") == "(1,NULL,'\xff',true,0.5,'9999-12-31','1000-01-01','2023-11-14 22:13:20.123',"
+"'2023-11-14 22:13:20.123456',1700000000123456,5,-1.25,"
+"'ffffffff-0000-4000-8000-000000000001','b',[1],{'a':'b'},(1),[],(0),'x',NULL)");
+  CHECK_THROWS_WITH(Sample("a.avro", avro, "ms DateTime").read(),
+                    Contains("a.avro: row 1: column 'ms' holds '2023-11-14 22:13:20.123'"));
+  CHECK_THROWS_WITH(Sample("a.avro", avro.substr(0, avro.size() - 20)).read(),
+                    Contains("a.avro: "));
+  CHECK_THROWS_WITH(Sample("a.avro", "id\n1\n").read(), Contains("is not Avro"));
+}
+
+TEST_CASE("a packed file is read whole or not at all", "[files]") {
+  const auto [extension, packer] =
+      GENERATE(table<std::string, std::string>({{".gz", "gzip"}, {".zst", "zstd"}}));
+  const auto packed = [tool = packer](const std::string& content) {
+    const Sample plain("plain", content);
+    return Process({tool, "-c", plain.source.file}).wait().out;
+  };
+  std::string rows;
+  for (int i = 0; i < 100'000; ++i) rows += fmt::format("{}\n", i * 7919LL % 1'000'003);
+  const std::string both = packed("n\n") + packed(rows);
+  CHECK(Sample("a.csv" + extension, both).read().rows == 100'000);
+  CHECK_THROWS_WITH(Sample("a.csv" + extension, both.substr(0, both.size() - 2)).read(),
+                    Contains("data is cut short"));
+  std::string damaged = both;
+  damaged[damaged.size() - 2] ^= 1;
+  CHECK_THROWS_WITH(Sample("a.csv" + extension, damaged).read(), Contains(packer + " data"));
+  CHECK(
+      Sample("a.avro" + extension, packed(read_file(repository_path("tests/data/every_type.avro"))))
+          .read()
+          .rows == 3);
+}
+
+TEST_CASE("a pattern reads its files as one", "[files]") {
+  Sample sample("in[1]/b.csv", "NAME,id\nb,2.5\n");
+  sample.write("in[1]/a.csv", "id,name\n1,a\n");
+  sample.write("in[1]/B.csv", "");
+  sample.write("in[1]/.hidden.csv", "x\n");
+  sample.write("in[1]/folder.csv/x", "");
+  sample.source.file = sample.path("in[1]/*.csv");
+  CHECK(sample.types() == "id Decimal(38, 10), name String");
+  CHECK(sample.rows() == "(1,'a'),(2.5,'b')");
+  for (const auto& [content, message] : std::map<std::string, std::string>{
+           {"id,name\n3\n", "c.csv: line 2: the row that starts with '3'"},
+           {"id\n3\n", "c.csv: it has no column 'name', which"},
+           {"id,name,more\n3,c,1\n", "c.csv: it has a column 'more', which"},
+           {"id;name\n3;c\n", "c.csv: its delimiter is not that of"}}) {
+    sample.write("in[1]/c.csv", content);
+    CHECK_THROWS_WITH(sample.read(), Contains(message));
+  }
+  sample.write("in[1]/c.csv", "id,name\n\n3,long\n");
+  sample.source.declared = {{"name", "FixedString(1)"}};
+  CHECK_THROWS_WITH(sample.read(), Contains("c.csv: line 3: column 'name' holds 'long'"));
+  sample.source.declared = {};
+  sample.source.file = sample.path("*/?.tsv");
+  CHECK_THROWS_WITH(sample.read(), Contains("?.tsv: no file matches it"));
+
+  sample.write("1.jsonl", R"({"a":1})");
+  sample.write("2.jsonl", R"({"b":"x"})");
+  sample.source.file = sample.path("*.jsonl");
+  CHECK(sample.rows() == "(1,NULL),(NULL,'x')");
+
+  sample.engine->write_file("SELECT toInt8(1) AS a, 'x' AS b", "Parquet", sample.path("1.parquet"));
+  sample.engine->write_file("SELECT 'y' AS b, toInt32(300) AS a", "Parquet",
+                            sample.path("2.parquet"));
+  sample.source.file = sample.path("*.parquet");
+  CHECK(sample.types() == "a Int32, b String");
+  CHECK(sample.rows() == "(1,'x'),(300,'y')");
+}
+
+TEST_CASE("rows that do not fit go to the rejects, once each", "[files]") {
+  Sample sample("a.csv", "k,n,e\n1,1,a\n2,300,a\n3,3\n4,4,z\n5,5,a,x\n6,6,a\n",
+                "n UInt8; e Enum8('a' = 1)");
+  Rejects rejects({.rows = 5}, sample.path("rejects"));
+  const Table table = read_file_source(*sample.engine, sample.source, &rejects);
+  CHECK(sample.engine->run("SELECT * FROM " + table.from, "Values") == "(1,1,'a'),(6,6,'a')");
+  CHECK(rejects.count() == 4);
+  CHECK_THAT(read_file(rejects.path()),
+             Contains(R"(a.csv: line 3: column 'n' holds '300', which is not a valid UInt8",)"
+                      R"("row":{"k":"2","n":"300","e":"a"}})") &&
+                 Contains("line 4: the row that starts with '3' has too few") &&
+                 Contains("line 5: column 'e' holds 'z'") && Contains("line 6: field 4, 'x'"));
+  Rejects strict({.rows = 1}, sample.path("strict"));
+  CHECK_THROWS_WITH(read_file_source(*sample.engine, sample.source, &strict),
+                    Contains("more rows than max-errors"));
+
+  Sample typed("a.parquet", "", "n UInt8");
+  typed.holding("SELECT number * 200 AS n FROM numbers(3)", "Parquet");
+  CHECK(read_file_source(*typed.engine, typed.source, &rejects).rows == 2);
+  CHECK_THAT(read_file(rejects.path()), Contains("a.parquet: row 3: column 'n' holds '400'"));
+}
+
+TEST_CASE("a column keeps the type that an earlier load guessed", "[files]") {
+  const auto [first, later, outcome] = GENERATE(table<std::string, std::string, std::string>({
+      {"n/a", "1.10", "String ('1.10')"},
+      {"x", "true", "String ('true')"},
+      {"", "12", "Nullable(String) ('12')"},
+      {"1", "", "Nullable(Int64) (NULL)"},
+      {"1.5", "2", "Decimal(38, 10) (2)"},
+      {"1", "2.5", "Decimal(38, 10) (2.5)"},
+      {"1", "2.00", "Int64 (2)"},
+      {"2024-01-01 10:00", "2024-01-02", "DateTime64(6, 'UTC') ('2024-01-02 00:00:00.000000')"},
+      {"1", "01234", ""},
+      {"1.5", "n/a", ""},
+      {"2024-01-01", "2023-02-31", ""},
+      {"true", "1", ""},
+  }));
+  CAPTURE(first, later);
+  const Schema earlier = Sample("a.csv", "k,v\nk," + first).read().schema;
+  const Sample sample("a.csv", "k,v\nk," + later);
+  const auto read = [&] {
+    return read_file_source(*sample.engine, sample.source, nullptr, earlier);
+  };
+  if (outcome.empty()) {
+    CHECK_THROWS_WITH(read(),
+                      Contains("line 2: column 'v' holds '" + later + "', but earlier loads"));
+  } else {
+    const Table table = read();
+    CHECK(table.schema[1].type.sql() + " " +
+              sample.engine->run("SELECT v FROM " + table.from, "Values") ==
+          outcome);
+  }
 }
 
 }  // namespace dimsmith::test

@@ -20,9 +20,11 @@ const Files kEveryElement = {
     {"transforms/t.xml",
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"
      "<source name='s' file='s.csv'><column name='a' type='String'/></source>"
+     "<source name='u' url='https://h/u.csv'><header name='a' value='b'/></source>"
      "<select>SELECT 1</select><check name='c'>SELECT 1</check></transform>"},
     {"transforms/u.xml",
-     "<transform><source name='s' file='s.csv'/><select>SELECT 1</select><check name='c'>SELECT 1</check>"
+     "<transform><source name='s' file='s.csv'/><select>SELECT 1</select><check name='c'>SELECT "
+     "1</check>"
      "<table connection='c'><before>SELECT 1</before><after>SELECT 1</after></table></transform>"},
     {"dictionaries/d.xml",
      "<dictionary from='t' layout='cache' source='direct'><attribute name='a'/>"
@@ -116,7 +118,9 @@ class Comparison {
     for (const auto& [name, declaration] : parts(type, "element")) {
       const pugi::xml_node child = element.child(name.c_str());
       if (child.empty()) {
-        CHECK(std::ranges::any_of(kEveryElement, [&, tag = "<" + name](const auto& file) { return contains(file.second, tag); }));
+        CHECK(std::ranges::any_of(kEveryElement, [&, tag = "<" + name](const auto& file) {
+          return contains(file.second, tag);
+        }));
         continue;
       }
       const pugi::xml_node twin = element.append_copy(child);

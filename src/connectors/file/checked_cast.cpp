@@ -1,52 +1,181 @@
 #include "connectors/file/checked_cast.h"
 
 #include "base/error.h"
+#include "connectors/file/text_file.h"
 #include "engine/conversion.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
+namespace {
 
-Table checked_cast(Engine& engine, const std::string& rows, const std::vector<CastColumn>& columns,
-                   std::string_view place, std::string_view place_unit) {
-  constexpr std::string_view kRefused = "a value does not fit its type";
-  Schema schema;
-  Strings values;
-  Strings faults;
-  Strings cases;
-  for (const auto& [value, from, to] : columns) {
-    const Conversion conversion = convert(value, from, to.type);
-    const bool needs_value = !to.type.nullable && to.type.kind != Kind::Nested;
-    values.push_back(needs_value ? fmt::format("assumeNotNull({})", conversion.value)
-                                 : conversion.value);
-    faults.push_back(sql::any_of(
-        {from.nullable && !to.type.nullable ? "isNull(" + value + ")" : "", conversion.lossy}));
-    if (!faults.back().empty()) {
-      cases.push_back(fmt::format("{}, ({}, toString({}))", faults.back(), schema.size(), value));
+constexpr std::string_view kRefused = "a value does not fit its type";
+
+/// Keeps the rows in order and memory flat.
+const std::string kSettings =
+    "max_threads = 1, input_format_parquet_preserve_order = 1, "
+    "input_format_parquet_memory_high_watermark = 100000000, "
+    "input_format_parquet_enable_json_parsing = 0";
+
+/// Text that is JSON, or a value as ClickHouse prints it: `['a',NULL]`, `(1,2)`, `{1:nan}`. The
+/// engine throws on one of the latter that it cannot parse.
+Conversion parse_nested(const std::string& text, const Type& from, const Type& to) {
+  const std::string is_printed =
+      fmt::format("ifNull(match({}, {}), 0)", text,
+                  sql::text(R"re(^[^"]*['(]|^[^"]*(NULL|nan|inf|:)[^"]*$)re"));
+  const std::string nothing =
+      fmt::format("toString(defaultValueOfTypeName({}))", sql::text(to.name));
+  // The engine casts no text to a Map, except inside an array.
+  const std::string value = fmt::format("CAST(concat('[', if({}, assumeNotNull({}), {}), ']'), {})[1]", is_printed, text, nothing, sql::text("Array(" + to.name + ")"));
+  const std::string compact =
+      fmt::format("replaceRegexpAll({}, {}, {})", text, sql::text(R"re(('(?:[^'\\]|\\.)*')|\s+)re"),
+                  sql::text(R"(\1)"));
+  const Conversion json = convert(fmt::format("if({}, NULL, {})", is_printed, text), from, to);
+  return {fmt::format("if({}, {}, {})", is_printed, value, json.value),
+          fmt::format("if({0}, ifNull(toString({1}) != {2} AND toString({1}) != {3}, 0), {4})",
+                      is_printed, value, text, compact, json.lossy)};
+}
+
+Conversion conversion_of(const CastColumn& column) {
+  const auto& [value, from, to] = column;
+  if (from.sql() == to.type.sql()) return {value};
+  if (to.type.kind != Kind::Nested) return convert(value, from, to.type);
+  if (from.kind == Kind::String) return parse_nested(value, from, to.type);
+  const std::string cast = sql::cast(value, to.type);
+  return {cast, fmt::format("toString({}) != toString({})", sql::cast(cast, from), value)};
+}
+
+class CheckedCast : public RowStream {
+ public:
+  CheckedCast(Engine& engine, CastRows rows, std::vector<CastColumn> columns, Rejects* rejects)
+      : engine_(engine), rows_(std::move(rows)), columns_(std::move(columns)), rejects_(rejects) {
+    for (const CastColumn& column : columns_) {
+      const Type& to = column.to.type;
+      const Conversion conversion = conversion_of(column);
+      const bool is_wrapped = conversion.value != column.value && to.kind != Kind::Nested;
+      values_.push_back(is_wrapped && !to.nullable ? "assumeNotNull(" + conversion.value + ")"
+                                                   : conversion.value);
+      faults_.push_back(
+          sql::any_of({column.from.nullable && !to.nullable ? "isNull(" + column.value + ")" : "",
+                       conversion.lossy}));
+      schema_.push_back(column.to);
     }
-    schema.push_back(to);
   }
-  const std::string any_fault = sql::any_of(faults);
-  const std::string guard =
-      any_fault.empty() ? "" : fmt::format(" WHERE NOT throwIf({}, '{}')", any_fault, kRefused);
-  try {
-    Table table =
-        engine.materialize(fmt::format("SELECT * FROM (SELECT {} FROM {}{}) AS t({})", join(values),
-                                       rows, guard, sql::names(names_of(schema))));
-    table.schema = std::move(schema);
-    return table;
-  } catch (const Error& error) {
-    if (!contains(error.what(), kRefused)) throw;
+
+  const Schema& schema() const override { return schema_; }
+
+  std::optional<Batch> next() override {
+    const bool is_first = !stream_;
+    if (is_first && rejects_ != nullptr) report_faults();
+    try {
+      if (is_first) stream_ = engine_.stream(select(), schema_);
+      return stream_->next();
+    } catch (const Error& error) {
+      stream_.reset();
+      if (contains(error.what(), kRefused)) report_faults();
+      explain(error);
+    }
   }
-  const TextRow fault =
-      engine
-          .texts(fmt::format("SELECT place, fault.1, fault.2 FROM (SELECT {} AS place, multiIf({}, "
-                             "(-1, NULL)) AS fault FROM {}) WHERE fault.1 >= 0 LIMIT 1 SETTINGS "
-                             "max_threads = 1, input_format_parquet_preserve_order = 1",
-                             place, join(cases), rows))
-          .at(0);
-  const Column& column = schema.at(std::stoul(*fault[1]));
-  fail("{} {}: column '{}' holds {}, which is not a valid {}", place_unit, *fault[0], column.name,
-       fault[2] ? show_value(*fault[2]) : "NULL", column.type.name);
+
+ private:
+  std::string select() const {
+    std::string guard = sql::any_of(faults_);
+    if (!guard.empty()) {
+      guard = rejects_ != nullptr ? fmt::format(" WHERE NOT ({})", guard)
+                                  : fmt::format(" WHERE NOT throwIf({}, '{}')", guard, kRefused);
+    }
+    return fmt::format("SELECT * FROM (SELECT {} FROM {}{}) AS t({}) SETTINGS {}", join(values_),
+                       rows_.from, guard, sql::names(names_of(schema_)), kSettings);
+  }
+
+  std::string reason(uint64_t place, size_t column, const std::optional<std::string>& text) const {
+    return fmt::format("{}: column '{}' holds {}, which is not a valid {}", rows_.locate(place),
+                       schema_[column].name, show_value_or_null(text), schema_[column].type.name);
+  }
+
+  /// Gives each faulty row to the rejects, or throws for the first.
+  void report_faults() {
+    Strings cases;
+    Strings texts;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!faults_[i].empty()) cases.push_back(fmt::format("{}, {}", faults_[i], i));
+      texts.push_back(fmt::format("toString({}) AS text{}", columns_[i].value, i));
+    }
+    if (cases.empty()) return;
+    // The condition uses the place, so that the engine counts the rows before it drops any.
+    std::optional<TextCursor> faulty;
+    const auto next_faulty = [&] {
+      try {
+        if (!faulty) {
+          faulty.emplace(engine_,
+                         fmt::format("SELECT * FROM (SELECT toString({}) AS place, toString(multiIf({}, "
+                                     "NULL)) AS fault, {} FROM {}) WHERE concat(place, fault) IS NOT NULL",
+                                     rows_.place, join(cases), join(texts), rows_.from),
+                         kSettings, columns_.size() + 2);
+        }
+        return faulty->next();
+      } catch (const Error& error) {
+        faulty.reset();
+        explain(error);
+      }
+    };
+    while (next_faulty()) {
+      const auto number = [&](size_t i) { return std::stoull(std::string(*faulty->value(i))); };
+      TextRow row;
+      for (size_t i = 0; i < columns_.size(); ++i) row.emplace_back(faulty->value(i + 2));
+      const std::string why = reason(number(0), number(1), row[number(1)]);
+      if (rejects_ == nullptr) throw Error(why);
+      rejects_->add(why, names_of(schema_), row);
+    }
+  }
+
+  /// Whether the engine throws on that column in the first `count` rows.
+  bool breaks(size_t column, uint64_t count) {
+    try {
+      engine_.execute(fmt::format("SELECT {} FROM (SELECT * FROM {} LIMIT {} SETTINGS {})",
+                                  values_[column], rows_.from, count, kSettings));
+      return false;
+    } catch (const Error&) {
+      return true;
+    }
+  }
+
+  /// Throws for an error of the engine's own. Halving finds a text that it could not parse.
+  [[noreturn]] void explain(const Error& error) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const auto& [value, from, to] = columns_[i];
+      if (from.kind != Kind::String || to.type.kind != Kind::Nested) continue;
+      uint64_t good = 0;
+      uint64_t bad =
+          with_context(rows_.file, [&] { return engine_.count("SELECT * FROM " + rows_.from); });
+      if (!breaks(i, bad)) continue;
+      while (good + 1 < bad) {
+        const uint64_t middle = (good + bad) / 2;
+        (breaks(i, middle) ? bad : good) = middle;
+      }
+      const TextRow row = engine_
+                              .texts(fmt::format("SELECT {}, {} FROM {} LIMIT {}, 1 SETTINGS {}",
+                                                 rows_.place, value, rows_.from, good, kSettings))
+                              .at(0);
+      throw Error(reason(std::stoull(row[0].value()), i, row[1]));
+    }
+    fail("{}: {}", rows_.file, ParseFailure(error.what()).reason);
+  }
+
+  Engine& engine_;
+  CastRows rows_;
+  std::vector<CastColumn> columns_;
+  Rejects* rejects_;
+  Schema schema_;
+  Strings values_;
+  Strings faults_;  ///< For each column a condition, or nothing.
+  RowStreamPtr stream_;
+};
+
+}  // namespace
+
+RowStreamPtr checked_cast(Engine& engine, CastRows rows, std::vector<CastColumn> columns,
+                          Rejects* rejects) {
+  return std::make_unique<CheckedCast>(engine, std::move(rows), std::move(columns), rejects);
 }
 
 }  // namespace dimsmith

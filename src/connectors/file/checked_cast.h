@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "connectors/rejects.h"
 #include "engine/engine.h"
 
 namespace dimsmith {
@@ -14,9 +15,16 @@ struct CastColumn {
   Column to;
 };
 
-/// Makes a table of `columns` over the FROM expression `rows`, or throws an Error about the first
-/// value that its type cannot hold. `place` is SQL for a row's place, counted in `place_unit`s.
-Table checked_cast(Engine& engine, const std::string& rows, const std::vector<CastColumn>& columns,
-                   std::string_view place, std::string_view place_unit);
+struct CastRows {
+  std::string from;   ///< A FROM expression, which can be read more than once.
+  std::string place;  ///< SQL for a number that grows from row to row.
+  std::function<std::string(uint64_t)> locate;  ///< Such a number for messages.
+  std::string file;                             ///< Names errors that have no place.
+};
+
+/// Streams `columns` over `rows`, in the engine's session. A row with a value that its type cannot
+/// hold goes to `rejects`, or without them makes the stream throw an Error about it.
+RowStreamPtr checked_cast(Engine& engine, CastRows rows, std::vector<CastColumn> columns,
+                          Rejects* rejects);
 
 }  // namespace dimsmith

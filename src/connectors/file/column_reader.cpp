@@ -1,10 +1,12 @@
 #include "connectors/file/column_reader.h"
 
 #include <cmath>
+#include <tuple>
 
 #include "base/error.h"
 #include "connectors/file/spelling.h"
 #include "connectors/file/text_file.h"
+#include "data/native.h"
 
 namespace dimsmith {
 namespace {
@@ -36,10 +38,8 @@ bool is_number(const Type& type) {
   return type.kind == Kind::Integer || type.kind == Kind::Decimal || type.kind == Kind::Float;
 }
 
-bool is_time(const Type& type) { return type.kind == Kind::Date || type.kind == Kind::DateTime; }
-
 /// The types that a column may be guessed to have if it holds this number.
-unsigned guessable_types(const spelling::Number& number) {
+unsigned guessable_types(const spelling::Number& number, bool was_guessed) {
   constexpr size_t kInt64Digits = 19;
   const bool whole = number.written_whole;
   if (number.like_a_code) return 0;
@@ -47,7 +47,8 @@ unsigned guessable_types(const spelling::Number& number) {
                           parse_number<int64_t>(number.plain.substr(0, number.plain.find('.')));
   // Longer runs of digits are identifiers, such as those of SIM cards.
   if (!fits_int64 && whole) return 0;
-  return (fits_int64 && whole ? kInteger : 0) |
+  const bool counts_as_whole = was_guessed ? number.fraction_digits == 0 : whole || number.ends_in_point_zero;
+  return (fits_int64 && counts_as_whole ? kInteger : 0) |
          (fits_int64 && number.fraction_digits <= kGuessedScale ? kDecimal : 0) |
          (spelling::survives_double(number) ? kFloat : 0);
 }
@@ -57,68 +58,108 @@ bool is_float_word(std::string_view text) {
   return value && !std::isfinite(*value);
 }
 
-bool fits_float32(std::string_view text) { return parse_number<float>(text).has_value(); }
+/// The readings that keep a guessed type. Whole numbers may still get fractions.
+unsigned readings_of(const Type& type) {
+  switch (type.kind) {
+    case Kind::Bool: return kBool;
+    case Kind::Integer: return kInteger | kDecimal | kMarks;
+    case Kind::Decimal: return kDecimal | kMarks;
+    case Kind::Float: return kFloat | kMarks;
+    case Kind::Date: return kDate | kOrders;
+    case Kind::DateTime: return kDateTime | kOrders;
+    default: return 0;
+  }
+}
+
+Zone zone_of(const Type& type, const Source& source, const FileRules& rules) {
+  if (type.kind == Kind::Date) return {};
+  const Strings parts = split(type.name, '\'');
+  const bool has_own = rules.for_table && !rules.zone_is_stated && type.kind == Kind::DateTime &&
+                       parts.size() == 3 && parts[1] != "UTC";
+  const std::optional<Zone> own = has_own ? Zone::find(parts[1]) : source.zone;
+  if (!own) fail("unknown time zone {}; state the file's timezone", show_value(parts[1]));
+  return *own;
+}
+
+/// Whether a number starts as only a quantity does: with no sign but `-`, and no needless zero.
+bool starts_plainly(std::string_view number) {
+  if (number.starts_with('-')) number.remove_prefix(1);
+  if (number.empty() || number[0] < '0' || number[0] > '9') return false;
+  return number[0] != '0' || number.size() == 1 || number[1] == '.';
+}
 
 }  // namespace
 
-ColumnReader::ColumnReader(TextColumn column, const Column* declared, const Source& source)
-    : column_(std::move(column)), declared_(declared != nullptr), source_(source) {
+ColumnReader::ColumnReader(const TextColumn& column, const Column* known, const Source& source,
+                           const FileRules& rules)
+    : column_(column),
+      name_(known != nullptr ? known->name : column.name),
+      declared_(known != nullptr && !known->type.guessed),
+      guessed_before_(known != nullptr && !declared_),
+      for_table_(rules.for_table),
+      type_(known != nullptr ? known->type : Type{.guessed = true}),
+      zone_(zone_of(type_, source, rules)),
+      takes_bytes_(type_.binary || contains(type_.name, "FixedString") ||
+                   source.text.encoding == kBinaryEncoding),
+      keeps_empty_(column.is_json ||
+                   (declared_ && (type_.kind == Kind::String || contains(type_.name, "'' = ")))),
+      has_value_(guessed_before_) {
   const TextOptions& options = source.text;
   unsigned numbers = kNumberTypes | kMarks;
   if (options.decimal != 0) numbers &= options.decimal == '.' ? ~kComma : ~kPoint;
   // A JSON number has a point, whatever the numbers in its strings have.
-  if (column_.is_json && !column_.quoted) numbers = kNumberTypes | kPoint;
+  if ((column_.is_json && !column_.quoted) || column_.has_point) numbers = kNumberTypes | kPoint;
   unsigned times = kTimeTypes | kOrders;
   if (options.date_order == DateOrder::DayFirst) times &= ~kMonthFirst;
   if (options.date_order == DateOrder::MonthFirst) times &= ~kDayFirst;
 
   if (declared_) {
-    column_.name = declared->name;
-    type_ = declared->type;
-    left_ = is_number(type_) ? numbers : is_time(type_) ? times : 0;
+    left_ = is_number(type_) ? numbers : type_.is_time() ? times : 0;
+  } else if (guessed_before_) {
+    left_ = (numbers | times | kBool) & readings_of(type_);
   } else {
-    type_ = {.nullable = false, .guessed = true};
     left_ = column_.quoted ? times : numbers | times | kBool;
   }
-  keeps_empty_ = column_.is_json || (declared_ && type_.kind == Kind::String);
 }
 
 ColumnReader::Text ColumnReader::value_of(Text text) const {
   if (column_.is_json) return text;
-  if (keeps_empty_ && !type_.nullable) return column_.null_is_empty ? text.value_or("") : text;
-  if (!text || (column_.null_is_empty && *text == "\\N")) return std::nullopt;
+  const bool needs_text = keeps_empty_ && !type_.nullable;
+  if (!text) return needs_text && column_.null_is_empty ? Text("") : text;
+  const bool keeps_null_text = (keeps_empty_ && column_.quotes_text) || (needs_text && !for_table_);
+  if (column_.null_as_text && *text == "\\N" && !keeps_null_text) return std::nullopt;
   if (keeps_empty_) return text;
   if (text->empty()) return std::nullopt;
-  const bool has_no_words = declared_ && type_.kind != Kind::Other;
+  const bool has_no_words = declared_ ? type_.kind != Kind::Other : guessed_before_ && left_ != 0;
   if (has_no_words && (trim(*text).empty() || equals_ignoring_case(*text, "null"))) {
     return std::nullopt;
   }
   return text;
 }
 
+ColumnReader::Readings ColumnReader::readings(std::string_view text, uint64_t place) {
+  if (!column_.is_json) text = trim(text);
+  return number_readings(text, place) | time_readings(text, place) | truth_readings(text);
+}
+
 bool ColumnReader::see(Text text, uint64_t place) {
   text = value_of(text);
   if (!text) return !declared_ && !std::exchange(type_.nullable, true);
   if (left_ == 0) return false;
-  const std::string_view value = column_.is_json ? *text : trim(*text);
-  const bool had_doubt = two_numbers_ || two_dates_;
-  const Readings left =
-      number_readings(value, place) | time_readings(value, place) | truth_readings(value);
-  // What a declared type cannot read is for add() to refuse.
-  if (declared_ && left == 0) return false;
-  if (left == 0 && has_value_ && has(kTotalWords, to_lower(value))) {
+  const auto way = [&] { return std::tuple(type_.kind, decimal(), date_order(), is_settled()); };
+  const auto way_before = way();
+  const Readings left = readings(*text, place);
+  // What a known type cannot read is for add() to refuse.
+  if ((declared_ || guessed_before_) && left == 0) return false;
+  if (left == 0 && has_value_ && has(kTotalWords, to_lower(trim(*text)))) {
     fail(
         "column '{}' holds {} below its values; remove that row of totals, or declare the column a "
         "String",
-        column_.name, show_value(value));
+        name_, show_value(trim(*text)));
   }
   const bool is_first = !std::exchange(has_value_, true);
-  if (std::exchange(left_, left) == left && !is_first &&
-      had_doubt == (two_numbers_ || two_dates_)) {
-    return false;
-  }
-  if (!declared_) choose_type();
-  return true;
+  if ((std::exchange(left_, left) != left || is_first) && !declared_) choose_type();
+  return way() != way_before;
 }
 
 /// Whether a text that is a number only with a decimal comma is taken for one. Between commas
@@ -150,7 +191,7 @@ ColumnReader::Readings ColumnReader::number_readings(std::string_view text, uint
     two_numbers_ = {std::string(text), place};
   }
   const Readings types =
-      left_ & (declared_ ? kNumberTypes : guessable_types(point ? *point : *comma));
+      left_ & (declared_ ? kNumberTypes : guessable_types(point ? *point : *comma, guessed_before_));
   return types == 0 ? 0 : types | (point ? kPoint : 0) | (comma ? kComma : 0);
 }
 
@@ -172,7 +213,8 @@ ColumnReader::Readings ColumnReader::time_readings(std::string_view text, uint64
       two_dates_ = {std::string(text), place};
     }
   }
-  return orders == 0 ? 0 : orders | (left_ & (has_clock && !declared_ ? kDateTime : kTimeTypes));
+  const Readings types = left_ & (has_clock && !declared_ ? kDateTime : kTimeTypes);
+  return orders == 0 || types == 0 ? 0 : orders | types;
 }
 
 ColumnReader::Readings ColumnReader::truth_readings(std::string_view text) const {
@@ -198,14 +240,14 @@ const ColumnReader::Example* ColumnReader::doubt() const {
   return nullptr;
 }
 
-void ColumnReader::require_settled(std::string_view place_unit) const {
+void ColumnReader::require_settled(const TextRows& rows) const {
   const Example* example = doubt();
   if (example == nullptr) return;
-  fail("{} {}: column '{}' holds {}, and no value shows whether {}{}", place_unit, example->place,
-       column_.name, show_value(example->text),
-       is_time(type_) ? "day or month comes first; state date-format=\"DD/MM/YYYY\" or "
-                        "date-format=\"MM/DD/YYYY\""
-                      : "that is a fraction or thousands; state decimal=\".\" or decimal=\",\"",
+  fail("{}: column '{}' holds {}, and no value shows whether {}{}", rows.locate(example->place),
+       name_, show_value(example->text),
+       type_.is_time() ? "day or month comes first; state date-format=\"DD/MM/YYYY\" or "
+                         "date-format=\"MM/DD/YYYY\""
+                       : "that is a fraction or thousands; state decimal=\".\" or decimal=\",\"",
        declared_ ? "" : ", or declare the column a String");
 }
 
@@ -215,12 +257,11 @@ DateOrder ColumnReader::date_order() const {
   return (left_ & kDayFirst) != 0 ? DateOrder::DayFirst : DateOrder::MonthFirst;
 }
 
-Column ColumnReader::column() const { return {column_.name, type_}; }
+Column ColumnReader::column() const { return {name_, type_}; }
 
 Type ColumnReader::staged_type() const {
-  return type_.scale > kMicrosecondScale && type_.kind == Kind::DateTime
-             ? Type::text().with_nullable(type_.nullable)
-             : type_.plain();
+  if (!type_.is_time()) return type_.plain();
+  return type_.scale > kMicrosecondScale ? Type::text().with_nullable(type_.nullable) : type_;
 }
 
 std::optional<std::string_view> ColumnReader::canonical(std::string_view text) {
@@ -233,7 +274,7 @@ std::optional<std::string_view> ColumnReader::canonical(std::string_view text) {
     const std::optional<spelling::Number> number = spelling::read_number(text, decimal(), buffer_);
     if (!number)
       return type_.kind == Kind::Float && is_float_word(text) ? Text(text) : std::nullopt;
-    if (type_.name == "Float32" && !fits_float32(number->plain)) return std::nullopt;
+
     return number->plain;
   }
   if (text.size() == std::string_view("YYYYMMDD").size() && parse_number<unsigned>(text)) {
@@ -245,28 +286,77 @@ std::optional<std::string_view> ColumnReader::canonical(std::string_view text) {
   const size_t point = std::min(iso->find('.'), iso->size());
   const size_t end = std::min(iso->find_first_not_of(".0123456789", point), iso->size());
   const std::optional<Micros> seconds =
-      parse_time(fmt::format("{}{}", iso->substr(0, point), iso->substr(end)), source_.zone);
+      parse_time(fmt::format("{}{}", iso->substr(0, point), iso->substr(end)), zone_);
   if (!seconds) return std::nullopt;
   return other_buffer_ = format_time(*seconds).append(iso->substr(point, end - point));
+}
+
+bool ColumnReader::add_canonical(std::string_view text, BatchBuilder& builder, size_t index) const {
+  if (type_.kind == Kind::Float && type_.bits == 32) {
+    // By way of a double it would be rounded twice.
+    const std::optional<float> value = parse_number<float>(text);
+    if (value) builder.add_float(index, *value);
+    return value.has_value();
+  }
+  if (!type_.is_time() || type_.scale > kMicrosecondScale) return builder.try_add_text(index, text);
+  const std::optional<Micros> time = parse_time(text, zone_);
+  const Micros tick = native::tick(type_);
+  if (!time || *time % tick != 0) return false;
+  if (is_narrow_time(type_) && (*time < 0 || *time >= tick << type_.bits)) return false;
+  builder.add_integer(index, *time);
+  return true;
+}
+
+bool ColumnReader::add_if_plain(std::string_view text, BatchBuilder& builder, size_t index) const {
+  constexpr size_t kDateLength = std::string_view("YYYY-MM-DD").size();
+  constexpr size_t kInt64Digits = 18;
+  if (text.empty() || (!declared_ && !has_value_)) return false;
+  switch (type_.kind) {
+    case Kind::String: return text[0] != '\\' && is_utf8(text) && builder.try_add_text(index, text);
+    case Kind::Integer: return starts_plainly(text) && builder.try_add_text(index, text);
+    case Kind::Float:
+    case Kind::Decimal: {
+      const bool stays = declared_ || (type_.kind == Kind::Decimal && text.back() != '.' &&
+                                       text.size() <= kInt64Digits);
+      return stays && starts_plainly(text) &&
+             ((left_ & kMarks) == kPoint || text.find('.') == std::string_view::npos) &&
+             add_canonical(text, builder, index);
+    }
+    case Kind::Date: return text.size() == kDateLength && add_canonical(text, builder, index);
+    case Kind::DateTime:
+      return type_.scale <= kMicrosecondScale && add_canonical(text, builder, index);
+    default: return false;
+  }
 }
 
 void ColumnReader::add(Text text, BatchBuilder& builder, size_t index) {
   text = value_of(text);
   if (!text) {
     if (type_.nullable) return builder.add_null(index);
-    if (type_.kind == Kind::Nested) fail("column '{}' has no value, and needs one", column_.name);
-    fail("column '{}' has no value; declare it Nullable({}) to allow that", column_.name,
-         type_.name);
+    if (for_table_ || type_.kind == Kind::Nested) {
+      fail("column '{}' has no value, and needs one", name_);
+    }
+    fail("column '{}' has no value; declare it Nullable({}) to allow that", name_, type_.name);
   }
+  const auto require_text = [&] {
+    if (!takes_bytes_ && !is_utf8(*text)) refuse_bytes(*text, fmt::format("column '{}'", name_));
+  };
   if (type_.kind == Kind::String || type_.kind == Kind::Nested || type_.kind == Kind::Other) {
-    if (!is_utf8(*text)) refuse_bytes(*text, fmt::format("column '{}'", column_.name));
+    require_text();
     return builder.add_text(index, *text);
   }
+  if (guessed_before_ && readings(*text, 0) == 0) {
+    require_text();
+    fail(
+        "column '{}' holds {}, but earlier loads read it as {}; correct the value, or declare the "
+        "column's type",
+        name_, show_value(*text), type_.name);
+  }
   const Text value = canonical(*text);
-  if (value && builder.try_add_text(index, *value)) return;
-  if (!is_utf8(*text)) refuse_bytes(*text, fmt::format("column '{}'", column_.name));
-  fail("column '{}' holds {}, which is not a valid {}{}", column_.name, show_value(*text),
-       type_.name, is_number(type_) && decimal() == ',' ? " with a decimal comma" : "");
+  if (value && add_canonical(*value, builder, index)) return;
+  require_text();
+  fail("column '{}' holds {}, which is not a valid {}{}", name_, show_value(*text), type_.name,
+       is_number(type_) && decimal() == ',' ? " with a decimal comma" : "");
 }
 
 }  // namespace dimsmith

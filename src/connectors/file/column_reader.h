@@ -9,6 +9,11 @@
 
 namespace dimsmith {
 
+/// Whether it is ClickHouse's Date or DateTime, which start in 1970.
+inline bool is_narrow_time(const Type& type) {
+  return type.is_time() && type.bits < (type.kind == Kind::Date ? 32 : 64);
+}
+
 /// Turns one column's texts into values. How to read them (the type unless it is declared, the
 /// decimal mark, the order of day and month) follows from all of them: each rules some readings
 /// out, and the first reading that is left is taken.
@@ -16,7 +21,12 @@ class ColumnReader {
  public:
   using Text = std::optional<std::string_view>;
 
-  ColumnReader(TextColumn column, const Column* declared, const Source& source);
+  /// `known` is null, a declared column, or one whose type an earlier load guessed. `column` must
+  /// outlive this.
+  ColumnReader(const TextColumn& column, const Column* known, const Source& source,
+               const FileRules& rules);
+
+  bool is_declared() const { return declared_; }
 
   /// Takes a value into account, and tells whether that changed how the column is read.
   /// Throws an Error for the label of a row of totals.
@@ -24,13 +34,16 @@ class ColumnReader {
   /// Whether the values seen so far leave one reading.
   bool is_settled() const { return !doubt(); }
   /// Throws an Error that says what to state, unless is_settled().
-  void require_settled(std::string_view place_unit) const;
+  void require_settled(const TextRows& rows) const;
 
   Column column() const;
-  /// The plain type in which add() gives the values. convert() makes column()'s type of it.
+  /// The type in which add() gives the values. convert() makes column()'s type of it.
   Type staged_type() const;
   /// Adds a value that see() was given, or throws an Error that names the column and the value.
   void add(Text text, BatchBuilder& builder, size_t index);
+  /// A short cut for see() and add(), for a value that is spelled as databases do and changes
+  /// nothing. Otherwise it does nothing and gives false.
+  bool add_if_plain(std::string_view text, BatchBuilder& builder, size_t index) const;
 
  private:
   using Readings = unsigned;
@@ -42,6 +55,7 @@ class ColumnReader {
   Text value_of(Text text) const;
   bool trusts_comma(std::string_view text) const;
   bool trusts_point(std::string_view text) const;
+  Readings readings(std::string_view text, uint64_t place);
   Readings number_readings(std::string_view text, uint64_t place);
   Readings time_readings(std::string_view text, uint64_t place);
   Readings truth_readings(std::string_view text) const;
@@ -50,11 +64,16 @@ class ColumnReader {
   char decimal() const;
   DateOrder date_order() const;
   std::optional<std::string_view> canonical(std::string_view text);
+  bool add_canonical(std::string_view text, BatchBuilder& builder, size_t index) const;
 
-  TextColumn column_;
+  const TextColumn& column_;
+  std::string name_;
   bool declared_;
+  bool guessed_before_;
+  bool for_table_;
   Type type_;
-  const Source& source_;
+  Zone zone_;
+  bool takes_bytes_;  ///< Whether a text may be other than UTF-8.
   bool keeps_empty_;  ///< Whether an empty text is a value, and not NULL.
   Readings left_;
   bool has_value_ = false;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "connectors/file/header.h"
+#include "connectors/file/sheet.h"
 #include "connectors/file/text_file.h"
 #include "connectors/file/text_rows.h"
 #include "engine/sql.h"
@@ -12,10 +13,12 @@ namespace dimsmith {
 namespace {
 
 /// Databases write TSV with backslash escapes, and spreadsheets with CSV's quotes. A spreadsheet's
-/// shows in a backslash that starts no escape, or in quotes put where only CSV needs them.
-bool is_spreadsheet_tsv(Engine& engine, const TextFile& file) {
+/// shows in a backslash that starts no escape, or in quotes put where only CSV needs them. Those
+/// may also be a database's values, so they alone decide only for a source.
+bool is_spreadsheet_tsv(Engine& engine, const TextFile& file, bool has_header,
+                        const FileRules& rules) {
   if (!file.has_quote_or_backslash()) return false;
-  if (file.head().starts_with('"')) return true;
+  if (has_header && file.head().starts_with('"')) return true;
   const auto any_line = [](const char* pattern) {
     return fmt::format("max(match(line, {}))", sql::text(pattern));
   };
@@ -24,33 +27,61 @@ bool is_spreadsheet_tsv(Engine& engine, const TextFile& file) {
   const std::string doubled_quote = any_line(R"re((^|\t)"[^"\t]*""([^"\t]|"")*"(\t|\r?$))re");
   const std::string quoted_separator =
       any_line(R"re((^|\t)"([^"\t]*[,;][^"\t]*"(\t|\r?$)|[^"]*(\t|$)))re");
-  const std::string select = fmt::format(
-      "SELECT {} OR {} OR ({} AND NOT {}) FROM {}", bad_escape, doubled_quote, quoted_separator,
-      any_line(R"(\\)"), engine.read_file(file.path(), "LineAsString", "line String"));
-  return engine.texts(select).at(0).at(0) == "1";
+  const TextRow found =
+      engine
+          .texts(fmt::format("SELECT {}, {}, {}, {} FROM {}", bad_escape, any_line(R"(\\)"),
+                             doubled_quote, quoted_separator,
+                             engine.read_file(file.path(), "LineAsString", "line String")))
+          .at(0);
+  if (found[0] == "1") return true;
+  const bool has_csv_quotes = found[2] == "1" || (found[3] == "1" && found[1] == "0");
+  if (!has_csv_quotes || !rules.for_table || contains(file.head(), "\r\n")) return has_csv_quotes;
+  if (!rules.format_is_stated) {
+    fail(
+        "it has values in quotes; state --format tsv if the quotes belong to the values, or "
+        "--format csv if a spreadsheet put them there");
+  }
+  return false;
 }
 
 class DelimitedRows : public TextRows {
  public:
-  DelimitedRows(Engine& engine, const Source& source, bool is_tsv, const Strings& declared)
+  DelimitedRows(Engine& engine, const InputFile& input, const std::string& format,
+                const TextOptions& options, const FileRules& rules)
       : engine_(engine),
-        file_(engine, source.file, source.text.encoding, "\n" + end_mark_),
-        header_(find_header(file_, source.text, is_tsv ? '\t' : ',', declared)),
-        escaped_(is_tsv && header_.delimiter == '\t' && contains(file_.head(), "\n") &&
-                 !is_spreadsheet_tsv(engine, file_)) {
+        options_(options),
+        is_sheet_(format == "xlsx"),
+        file_(
+            engine,
+            [&](const TakeBytes& take) {
+              if (!is_sheet_) return read_unpacked(input, take);
+              has_fraction_ =
+                  write_sheet_as_csv(UnpackedFile(input, engine.scratch_parent()).path(),
+                                     options.sheet, options.decimal, take);
+            },
+            options, end_mark_),
+        header_(find_header(file_, options,
+                            is_sheet_         ? '\0'
+                            : format == "tsv" ? '\t'
+                                              : ',',
+                            names_of(rules.declared), rules.for_table)),
+        escaped_(format == "tsv" && header_.delimiter == '\t' &&
+                 (contains(file_.head(), "\n") || !contains(file_.head(), "\r")) &&
+                 !is_spreadsheet_tsv(engine, file_, options.has_header, rules)),
+        null_text_(options.null_text.value_or(
+            file_.has_quoted_null() && file_.has_bare_null() && !is_sheet_ ? "\\N" : "")),
+        takes_any_row_(rules.for_table),
+        cells_(header_.names.size() + 1) {
     for (size_t i = 0; i < header_.names.size(); ++i) {
-      if (header_.names[i].empty()) continue;
-      columns_.push_back(
-          {.name = header_.names[i], .null_is_empty = !escaped_, .delimiter = header_.delimiter});
-      needed_ = i + 1;
+      if (!header_.names[i].empty()) add_column(i, find_named(rules.declared, header_.names[i]));
     }
     if (header_.below_title) {
-      log::info("{}: taking line {} for the header, and the text above it for a title",
-                source.file.string(), header_.last_line);
+      log::info("{}: taking {} for the header, and the text above it for a title", input.name,
+                place_name(header_.last_line));
     }
     if (header_.end > 0) file_.blank_out(header_.end);
     values_.resize(columns_.size());
-    cells_.resize(header_.names.size() + 1);
+    unescaped_.resize(escaped_ && !nested_.empty() ? cells_.size() : 0);
   }
 
   void start() override {
@@ -63,17 +94,21 @@ class DelimitedRows : public TextRows {
                                       may_lack ? " DEFAULT " + sql::text(absent_) : ""));
     }
     stop();
-    const std::string rows =
-        engine_.read_file(file_.path(), escaped_ ? "TSV" : "CSV", join(structure));
+    const std::string rows = engine_.read_file(file_.path(),
+                                               !escaped_            ? "CSV"
+                                               : unescaped_.empty() ? "TSV"
+                                                                    : "TSVRaw",
+                                               join(structure));
     cursor_.emplace(engine_, "SELECT * FROM " + rows, settings(), cells_.size());
-    next_line_ = header_.last_line;
+    next_line_ = std::max<uint64_t>(header_.last_line, 1);
+    if (header_.end > 0) fetch();
   }
 
   void stop() override { cursor_.reset(); }
 
   bool next() override {
     for (fetch(); cells_[0] != end_mark_; fetch()) {
-      if (!is_blank() && !repeats_header()) {
+      if (is_row()) {
         take_values();
         return true;
       }
@@ -82,9 +117,27 @@ class DelimitedRows : public TextRows {
     return false;
   }
 
-  std::string_view place_unit() const override { return "line"; }
+  std::string locate(uint64_t place) const override { return place_name(place); }
 
  private:
+  std::string place_name(uint64_t place) const {
+    return fmt::format("{} {}", is_sheet_ ? "row" : "line", place);
+  }
+
+  void add_column(size_t cell, const Column* declared) {
+    columns_.push_back({.name = header_.names[cell],
+                        .has_point = has_fraction_.contains(cell) && options_.decimal == 0,
+                        .null_is_empty = !escaped_ && null_text_.empty(),
+                        .null_as_text = !escaped_ && !options_.null_text,
+                        .quotes_text = file_.has_quoted_null(),
+                        .delimiter = header_.delimiter});
+    needed_ = cell + 1;
+    const Kind kind = declared != nullptr ? declared->type.kind : Kind::Other;
+    if (kind == Kind::Nested) nested_.insert(cell);
+    takes_any_row_ &= kind == Kind::String;
+    takes_null_row_ &= declared != nullptr && (declared->type.nullable || kind == Kind::String);
+  }
+
   std::string settings() const {
     const std::string common = fmt::format(
         "input_format_{0}_detect_header = 0, "
@@ -94,11 +147,12 @@ class DelimitedRows : public TextRows {
     if (escaped_) return common + ", input_format_tsv_crlf_end_of_line = 1";
     // Parallel parsing splits a file by counting quotes, which an inch mark throws off.
     return fmt::format(
-        "{}, format_csv_delimiter = {}, format_csv_null_representation = '', "
+        "{}, format_csv_delimiter = {}, format_csv_null_representation = {}, "
         "input_format_csv_trim_whitespaces = {}, input_format_csv_allow_cr_end_of_line = 1, "
         "input_format_csv_allow_whitespace_or_tab_as_delimiter = {}, "
         "input_format_parallel_parsing = 0",
-        common, sql::text({&header_.delimiter, 1}), header_.padded, !header_.padded);
+        common, sql::text({&header_.delimiter, 1}), sql::text(null_text_), header_.padded,
+        !header_.padded);
   }
 
   void fetch() {
@@ -115,7 +169,26 @@ class DelimitedRows : public TextRows {
     place_ = next_line_++;
     for (size_t i = 0; i < cells_.size(); ++i) {
       cells_[i] = cursor_->value(i);
-      if (!escaped_ && cells_[i] && file_.has_quote_or_backslash()) count_lines(i);
+    }
+    if (escaped_) return unescape();
+    if (!file_.has_quote_or_backslash() || is_sheet_) return;
+    for (size_t i = 0; i < cells_.size(); ++i) {
+      if (cells_[i]) count_lines(i);
+    }
+  }
+
+  /// ClickHouse does not escape an array again, so in a file that has any the engine leaves all
+  /// escapes to us.
+  void unescape() {
+    for (size_t i = 0; i < unescaped_.size(); ++i) {
+      if (!cells_[i] || !contains(*cells_[i], "\\")) continue;
+      if (nested_.contains(i) && cells_[i]->find('\'') < cells_[i]->find('"')) continue;
+      unescaped_[i] = sql::parse_tab_separated(std::string(*cells_[i]) + "\n").at(0).at(0);
+      cells_[i] = unescaped_[i];
+    }
+    if (!options_.null_text) return;
+    for (auto& cell : cells_) {
+      if (cell == *options_.null_text) cell.reset();
     }
   }
 
@@ -134,57 +207,79 @@ class DelimitedRows : public TextRows {
     return !cell || trim(*cell).empty() || *cell == absent_;
   }
 
-  bool is_blank() const {
-    return std::ranges::all_of(cells_, [&](const auto& cell) { return is_empty(cell); });
+  /// Empty rows and repeated headers are none, unless a table may well have been exported so.
+  bool is_row() const {
+    const auto all = [&](auto test) { return std::all_of(cells_.begin(), cells_.end() - 1, test); };
+    if (!all([&](const auto& cell) { return is_empty(cell); }) || !is_empty(cells_.back())) {
+      return takes_any_row_ || !repeats_header();
+    }
+    if (cells_[needed_ - 1] == absent_) return false;
+    const bool null_is_written = escaped_ || !null_text_.empty() || options_.null_text;
+    if (all([](const auto& cell) { return !cell; })) return null_is_written;
+    const bool has_null = !all([](const auto& cell) { return cell.has_value(); });
+    return takes_any_row_ || (has_null && null_is_written && takes_null_row_);
   }
 
   bool repeats_header() const {
     for (size_t i = 0; i < needed_; ++i) {
       if (trim(cells_[i].value_or("")) != header_.names[i]) return false;
     }
-    return needed_ > 1;
+    return needed_ > 1 && options_.has_header;
   }
 
   void take_values() {
-    if (cells_[needed_ - 1] == absent_) {
-      fail(
-          "line {}: the row that starts with {} has too few fields for the {} of the header on "
-          "line {}",
-          place_, show_value(cells_[0].value_or("")), count_of(needed_, "column"),
-          header_.last_line);
-    }
+    fault_.clear();
     auto value = values_.begin();
     for (size_t i = 0; i < cells_.size(); ++i) {
       const bool is_extra = i == header_.names.size();
       if (!is_extra && !header_.names[i].empty()) {
         *value++ = cells_[i];
-      } else if (is_extra ? cells_[i] != absent_ : !is_empty(cells_[i])) {
-        fail(
-            "line {}: field {}, {}, has no column in the header on line {}; quote a value that "
-            "holds the delimiter, or state skip-rows if that line is a title",
-            place_, i + 1, show_value(cells_[i].value_or("")), header_.last_line);
+      } else if (fault_.empty() &&
+                 (is_extra && !is_sheet_ ? cells_[i] != absent_ : !is_empty(cells_[i]))) {
+        fault_ =
+            fmt::format("field {}, {}, has no column{}", i + 1, show_value(cells_[i].value_or("")),
+                        options_.has_header
+                            ? fmt::format(" in the header on {}; quote a value that holds the "
+                                          "delimiter, or state skip-rows if that line is a title",
+                                          place_name(header_.last_line))
+                            : "; there are " + count_of(needed_, "column"));
       }
     }
+    if (cells_[needed_ - 1] != absent_) return;
+    values_.back().reset();
+    fault_ = fmt::format(
+        "the row that starts with {} has too few fields for the {}{}",
+        show_value(cells_[0].value_or("")), count_of(needed_, "column"),
+        options_.has_header ? " of the header on " + place_name(header_.last_line) : "");
   }
 
   Engine& engine_;
+  const TextOptions& options_;
   /// Texts that no file holds.
   const std::string end_mark_ = random_hex(8);
   const std::string absent_ = random_hex(7);
+  bool is_sheet_;
+  std::set<size_t> has_fraction_;
   TextFile file_;
   Header header_;
   bool escaped_;
-  size_t needed_ = 0;  ///< The cells up to the last one with a name.
+  std::string null_text_;       ///< Without quotes it is NULL in CSV.
+  bool takes_any_row_;          ///< The rows are for a table, and all columns are text.
+  bool takes_null_row_ = true;  ///< Each column is declared as text or as Nullable.
+  size_t needed_ = 0;           ///< The cells up to the last one with a name.
+  std::set<size_t> nested_;     ///< The cells that are declared Array, Map or Tuple.
   std::optional<TextCursor> cursor_;
-  std::vector<std::optional<std::string_view>> cells_;
+  Values cells_;
+  TextRow unescaped_;
   uint64_t next_line_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<TextRows> open_delimited(Engine& engine, const Source& source, bool is_tsv,
-                                         const Strings& declared) {
-  return std::make_unique<DelimitedRows>(engine, source, is_tsv, declared);
+std::unique_ptr<TextRows> open_delimited(Engine& engine, const InputFile& file,
+                                         const std::string& format, const TextOptions& options,
+                                         const FileRules& rules) {
+  return std::make_unique<DelimitedRows>(engine, file, format, options, rules);
 }
 
 }  // namespace dimsmith

@@ -2,39 +2,43 @@
 
 #include "base/error.h"
 #include "connectors/declared_types.h"
-#include "connectors/file/parquet_table.h"
+#include "connectors/file/input_files.h"
+#include "connectors/file/joined_rows.h"
 #include "connectors/file/text_table.h"
+#include "connectors/file/typed_file.h"
+#include "project/file_options.h"
 
 namespace dimsmith {
-namespace {
 
-Table read_in_format(Engine& engine, const Source& source, const Schema& declared) {
-  std::error_code error;
-  const fs::file_status status = fs::status(source.file, error);
-  if (!fs::exists(status)) fail("cannot read it: {}", error.message());
-  if (fs::is_directory(status)) fail("it is a folder, not a file");
-
-  const std::string extension = to_lower(source.file.extension().string());
-  const std::string format =
-      source.format.empty() && !extension.empty() ? extension.substr(1) : source.format;
-  if (format == "csv" || format == "tsv") {
-    const auto rows = open_delimited(engine, source, format == "tsv", names_of(declared));
-    return read_text_table(engine, *rows, declared, source);
+void stream_file(Engine& engine, const Source& source, const FileRules& rules,
+                 const ConsumeRows& consume) {
+  const ScratchFolder folder(engine.scratch_parent());
+  const std::vector<InputFile> files = input_files(source, folder.path());
+  const std::string format = source.format.empty() ? file_format_of(source) : source.format;
+  if (format.empty()) {
+    fail_usage("{}: state its format: {}", files[0].name, join(file_formats()));
   }
-  if (format == "json" || format == "jsonl") {
-    return read_text_table(engine, *open_json(engine, source), declared, source);
+  if (is_typed_format(format)) {
+    return stream_typed_files(engine, files, format, source.zone, rules, consume);
   }
-  if (format != "parquet") fail_usage("state its format: csv, tsv, json, jsonl or parquet");
-  if (fs::is_empty(source.file, error)) return empty_table(engine, declared);
-  return read_parquet_table(engine, declared, source);
+  JoinedRows rows(files, rules.max_rows, [&](const InputFile& file) {
+    return format.starts_with("json") ? open_json(engine, file, source.text)
+                                      : open_delimited(engine, file, format, source.text, rules);
+  });
+  stream_text_rows(engine, rows, source, rules, consume);
 }
 
-}  // namespace
-
-Table read_file_source(Engine& engine, const Source& source, Rejects* /*rejects*/) {
-  const Schema declared = declared_types(engine, source.declared);
-  return with_context(source.file.string(),
-                      [&] { return read_in_format(engine, source, declared); });
+Table read_file_source(Engine& engine, const Source& source, Rejects* rejects,
+                       const Schema& earlier) {
+  const FileRules rules{
+      .declared = declared_types(engine, source.declared),
+      .earlier = earlier,
+      .rejects = rejects != nullptr && rejects->are_allowed() ? rejects : nullptr};
+  Table table;
+  stream_file(engine, source, rules, [&](RowStream& rows) { table = engine.stage(rows); });
+  // ClickHouse has no table without columns.
+  if (table.schema.empty()) table.from = "numbers(0)";
+  return table;
 }
 
 }  // namespace dimsmith

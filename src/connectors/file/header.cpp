@@ -22,6 +22,7 @@ bool is_number_or_date(const std::string& cell) {
 struct Record {
   Strings cells = {""};
   size_t last_line = 0;
+  size_t start = 0;  ///< Of the first record only.
   size_t end = 0;
   bool below_title = false;
   size_t unclosed_on_line = 0;
@@ -41,7 +42,7 @@ struct Record {
 using Records = std::vector<Record>;
 
 /// The first records after line `skipped`, split just well enough to see their shape.
-Records peek(const TextFile& file, char delimiter, size_t skipped) {
+Records peek(const TextFile& file, char delimiter, size_t skipped, bool is_sheet) {
   constexpr size_t kFilledRecords = 40;
   const std::string_view text = file.head();
   Records records(1);
@@ -55,8 +56,12 @@ Records peek(const TextFile& file, char delimiter, size_t skipped) {
     std::string& cell = record.cells.back();
     record.last_line = line;
     record.end = at + 1;
-    if (ends_line) ++line;
-    if (record.last_line <= skipped) continue;
+    if (is_sheet && c == '"' && record.last_line <= skipped) in_quotes = !in_quotes;
+    if (ends_line && !(is_sheet && in_quotes)) ++line;
+    if (record.last_line <= skipped) {
+      record.start = at + 1;
+      continue;
+    }
     if (in_quotes && c == '"') {
       in_quotes = following == '"';
       if (in_quotes) cell += text[++at];
@@ -74,7 +79,7 @@ Records peek(const TextFile& file, char delimiter, size_t skipped) {
       records.emplace_back();
     }
   }
-  if (!file.head_is_all()) records.pop_back();
+  if (!file.head_is_all() && records.size() > 1) records.pop_back();
   return records;
 }
 
@@ -162,17 +167,50 @@ char announced_delimiter(std::string_view text) {
   return text.size() > 4 && to_lower(text.substr(0, 4)) == "sep=" ? text[4] : '\0';
 }
 
+/// The columns of a file without a header, by the first delimiter that gives it enough of them.
+Header name_columns(const TextFile& file, const std::string& delimiters, size_t skipped,
+                    bool is_sheet, const Strings& declared, bool by_position) {
+  Header header{.delimiter = delimiters[0], .last_line = skipped};
+  size_t width = 0;
+  for (const char delimiter : delimiters) {
+    const Records records = peek(file, delimiter, skipped, is_sheet);
+    header.end = records[0].start;
+    const auto first = std::ranges::find_if(records, &Record::filled);
+    const size_t found = first == records.end() ? 0 : first->cells.size();
+    const bool fits = by_position ? found == declared.size() : found > 1;
+    if (fits || width == 0) width = found;
+    if (!fits) continue;
+    header.delimiter = delimiter;
+    break;
+  }
+  if (header.end == file.head().size() && !file.head_is_all()) {
+    fail("skip-rows reaches beyond its first {} bytes", header.end);
+  }
+  if (by_position || width == declared.size()) {
+    header.names = declared;
+    return header;
+  }
+  for (size_t i = 1; i <= width; ++i) header.names.push_back(fmt::format("column{}", i));
+  return header;
+}
+
 }  // namespace
 
 Header find_header(const TextFile& file, const TextOptions& options, char usual,
-                   const Strings& declared) {
-  const char announced = announced_delimiter(file.head());
-  const char stated = options.delimiter != 0 ? options.delimiter : announced;
+                   const Strings& declared, bool by_position) {
+  const bool is_sheet = usual == 0;
+  const char announced = is_sheet ? '\0' : announced_delimiter(file.head());
+  const char stated = is_sheet ? ',' : options.delimiter != 0 ? options.delimiter : announced;
   const std::string candidates = stated != 0 ? std::string{stated} : usual + std::string(",;\t|");
+  const size_t skipped = options.skip_rows.value_or(announced != 0 ? 1 : 0);
+  if (!options.has_header) {
+    return name_columns(file, candidates, skipped, is_sheet, declared, by_position);
+  }
   Header header{.delimiter = candidates[0]};
   Records best;
   for (const char& delimiter : candidates) {
-    Records records = peek(file, delimiter, options.skip_rows.value_or(announced != 0 ? 1 : 0));
+    Records records = peek(file, delimiter, skipped, is_sheet);
+    if (!file.head_is_all() && records[0].end == file.head().size()) records.clear();
     drop_title(records, declared, !options.skip_rows);
     if (&delimiter != candidates.data() &&
         (!std::get<0>(regularity(records)) || regularity(records) <= regularity(best))) {
@@ -191,17 +229,18 @@ Header find_header(const TextFile& file, const TextOptions& options, char usual,
   header.last_line = best[0].last_line;
   header.end = best[0].end;
   header.names = names_in(best);
-  header.padded = header.delimiter != '\t' && best[0].filled() > 1 &&
+  header.padded = !is_sheet && header.delimiter != '\t' && best[0].filled() > 1 &&
                   best[0].cells[1].starts_with(' ') && std::ranges::all_of(best, is_padded);
   header.below_title = best[0].below_title;
-  with_context(fmt::format("line {}", header.last_line), [&] {
+  with_context(fmt::format("{} {}", is_sheet ? "row" : "line", header.last_line), [&] {
     for (const std::string& name : header.names) {
       if (!is_utf8(name)) refuse_bytes(name, "the header");
     }
-    if (!options.skip_rows && is_number_or_date(best[0].cells[0])) {
+    if (!options.skip_rows && is_number_or_date(best[0].cells[0]) &&
+        !has(declared, header.names[0])) {
       fail(
-          "the header starts with {}, which looks like a value; add a line of column names, or "
-          "state skip-rows=\"{}\" if these are the names",
+          "the header starts with {}, which looks like a value; state header=\"false\" if it has "
+          "none, or skip-rows=\"{}\" if these are the names",
           show_value(header.names[0]), header.last_line - 1);
     }
   });

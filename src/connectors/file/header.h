@@ -18,8 +18,10 @@ struct Header {
   bool padded = false;  ///< A space follows every delimiter, and belongs to no value.
 };
 
-/// Finds the delimiter, and the header below any title. `usual` is the format's own delimiter.
+/// Finds the delimiter, and the header below any title. `usual` is the format's own delimiter, or 0
+/// for a sheet, whose lines are its rows. Without a header, columns get the `declared` names if
+/// `by_position` or if there are as many.
 Header find_header(const TextFile& file, const TextOptions& options, char usual,
-                   const Strings& declared);
+                   const Strings& declared, bool by_position);
 
 }  // namespace dimsmith

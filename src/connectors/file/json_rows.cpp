@@ -36,8 +36,8 @@ std::string compact(std::string_view json) {
 
 class JsonRows : public TextRows {
  public:
-  JsonRows(Engine& engine, const Source& source)
-      : engine_(engine), file_(engine, source.file, source.text.encoding) {
+  JsonRows(Engine& engine, const InputFile& file, const TextOptions& options)
+      : engine_(engine), file_(engine, std::bind_front(read_unpacked, file), options) {
     constexpr uint64_t kFirstRows = 2000;
     if (file_.head_is_all() && trim(file_.head()).empty()) return;
     if (file_.head_is_all() || !find_keys(kFirstRows)) find_late_columns();
@@ -85,7 +85,7 @@ class JsonRows : public TextRows {
     return true;
   }
 
-  std::string_view place_unit() const override { return "row"; }
+  std::string locate(uint64_t place) const override { return fmt::format("row {}", place); }
 
  private:
   /// Lists the keys of that many rows, in the order in which they first appear, and tells whether
@@ -145,8 +145,9 @@ class JsonRows : public TextRows {
 
 }  // namespace
 
-std::unique_ptr<TextRows> open_json(Engine& engine, const Source& source) {
-  return std::make_unique<JsonRows>(engine, source);
+std::unique_ptr<TextRows> open_json(Engine& engine, const InputFile& file,
+                                    const TextOptions& options) {
+  return std::make_unique<JsonRows>(engine, file, options);
 }
 
 }  // namespace dimsmith

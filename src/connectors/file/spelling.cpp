@@ -91,6 +91,8 @@ std::optional<Number> read_any_number(std::string_view text, char decimal, std::
   if (has_point) digits += take_digits(text);
   if (digits.empty()) return std::nullopt;
   number.marked |= has_point;
+  number.ends_in_point_zero =
+      std::ssize(digits) == point + 1 && digits.back() == '0' && text.empty();
   number.written_whole = !has_point && text.empty();
   number.like_a_code |= has_point ? point == std::ssize(digits) : spaced || booked;
   if (skip(text, 'e') || skip(text, 'E')) {
@@ -185,7 +187,7 @@ std::optional<Number> read_number(std::string_view text, char decimal, std::stri
   if (!is_plain) return read_any_number(text, decimal, buffer);
   const size_t kept = without_trailing_zeros(fraction).size();
   text.remove_suffix(fraction.size() - kept + (has_point && kept == 0 ? 1 : 0));
-  return Number{text, whole.size(), kept, has_point, !has_point};
+  return Number{text, whole.size(), kept, has_point, !has_point, fraction == "0"};
 }
 
 bool survives_double(const Number& number) {

@@ -16,6 +16,8 @@ struct Number {
   size_t fraction_digits = 0;  ///< Without trailing zeros, which `plain` lacks too.
   bool marked = false;         ///< Written with a point or a comma.
   bool written_whole = true;   ///< Written with neither a fraction nor an exponent.
+  /// Written as `12.0`, as programs do that keep whole numbers in floats. `12.00` is an amount.
+  bool ends_in_point_zero = false;
   /// Written as codes and phone numbers are too: `007`, `+1555`, `555 123`, `12E3`, `(30)`.
   bool like_a_code = false;
 };

@@ -1,16 +1,15 @@
 #include "connectors/file/text_file.h"
 
 #include <cerrno>
-#include <cstring>
 #include <functional>
 #include <future>
 
 #include <boost/locale/utf.hpp>
 #include <fcntl.h>
 #include <iconv.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "project/variables.h"
 
 namespace dimsmith {
 namespace {
@@ -18,18 +17,8 @@ namespace {
 constexpr size_t kChunk = size_t{1} << 18U;
 constexpr std::string_view kByteOrderMark = "\ufeff";
 
-using Sink = std::function<void(std::string_view)>;
-
-void read_chunks(const fs::path& path, const Sink& sink) {
-  const File file(path, O_RDONLY);
-  std::string chunk(kChunk, '\0');
-  while (const ssize_t length = read(file.fd(), chunk.data(), chunk.size())) {
-    if (length < 0) fail("cannot read it: {}", std::strerror(errno));
-    sink({chunk.data(), static_cast<size_t>(length)});
-  }
-}
-
-void read_decoded(const fs::path& path, const std::string& encoding, const Sink& sink) {
+void read_decoded(const std::function<void(const TakeBytes&)>& read, const std::string& encoding,
+                  const TakeBytes& sink) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<intptr_t>(opened) == -1) {
     fail_usage("unknown encoding {}; `iconv -l` lists the known ones", show_value(encoding));
@@ -39,7 +28,7 @@ void read_decoded(const fs::path& path, const std::string& encoding, const Sink&
   std::string decoded(kChunk, '\0');
   uint64_t offset = 0;
   const auto refuse = [&] { fail("byte {} is not valid {}", offset + 1, encoding); };
-  read_chunks(path, [&](std::string_view chunk) {
+  read([&](std::string_view chunk) {
     pending += chunk;
     for (int problem = E2BIG; problem == E2BIG;) {
       char* in = pending.data();
@@ -90,40 +79,61 @@ Schema text_columns(size_t width) { return Schema(width, {"", Type::text().with_
 
 }  // namespace
 
-TextFile::TextFile(const Engine& engine, const fs::path& original, const std::string& encoding,
-                   std::string_view tail)
+TextFile::TextFile(const Engine& engine, const std::function<void(const TakeBytes&)>& read,
+                   const TextOptions& options, std::string_view last_line)
     : folder_(engine.scratch_parent()), path_(folder_.path() / "text") {
   File copy(path_, O_WRONLY | O_CREAT | O_EXCL);
-  const Sink sink = [&](std::string_view text) {
+  const TakeBytes sink = [&](std::string_view text) {
     while (head_.empty() && text.starts_with(kByteOrderMark)) {
       text.remove_prefix(kByteOrderMark.size());
     }
     head_is_all_ = head_.size() < kChunk;
     if (head_is_all_) head_ += text;
-    has_quote_or_backslash_ =
-        has_quote_or_backslash_ || contains(text, "\"") || contains(text, "\\");
+    look_at(text);
     copy.write(text);
   };
-  encoding.empty() ? read_chunks(original, sink) : read_decoded(original, encoding, sink);
-  copy.write(tail);
+  const bool is_decoded = !options.encoding.empty() && options.encoding != kBinaryEncoding;
+  is_decoded ? read_decoded(read, options.encoding, sink) : read(sink);
+  if (!last_line.empty() && !last_bytes_.ends_with('\n')) copy.write("\n");
+  copy.write(last_line);
 
-  const std::string_view first_line = head().substr(0, head_.find_first_of("\r\n"));
-  if (first_line.substr(0, 4).find('\0') != std::string_view::npos) {
+  const std::string_view start = head().substr(0, head_.find_first_of("\r\n")).substr(0, 4);
+  if (start == "PK\3\4") fail("it is a zip archive or a workbook, not text; is its format xlsx?");
+  const bool may_be_bytes = !options.has_header && !start.starts_with("\xff\xfe");
+  if (start.find('\0') != std::string_view::npos && !may_be_bytes) {
     fail("it is not UTF-8 text; state its encoding, such as encoding=\"UTF-16\"");
   }
+}
+
+void TextFile::look_at(std::string_view text) {
+  const auto find_nulls = [&](std::string_view part) {
+    for (size_t at = 0; (at = part.find("\\N", at + 1)) < part.size();) {
+      (part[at - 1] == '"' ? has_quoted_null_ : has_bare_null_) |=
+          !is_word_character(part[at - 1]) && part[at - 1] != '\\';
+    }
+  };
+  has_quote_or_backslash_ = has_quote_or_backslash_ || contains(text, "\"") || contains(text, "\\");
+  find_nulls(last_bytes_ + std::string(text.substr(0, 2)));
+  find_nulls(text);
+  last_bytes_ += text.substr(text.size() - std::min<size_t>(text.size(), 2));
+  last_bytes_.erase(0, last_bytes_.size() - std::min<size_t>(last_bytes_.size(), 2));
 }
 
 void TextFile::blank_out(size_t length) {
   File(path_, O_WRONLY).write(std::string(length - 1, ' ') + '\n');
 }
 
-bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }
+bool is_utf8(std::string_view text) {
+  unsigned bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 0x80 || utf8_length(text) == text.size();
+}
 
 void refuse_bytes(std::string_view text, std::string_view holder) {
   const size_t valid = utf8_length(text);
   fail(
       "{} holds the byte 0x{:02X} after {}, which is not UTF-8; state the file's encoding, such "
-      "as encoding=\"windows-1252\" or \"UTF-16\"",
+      "as encoding=\"windows-1252\", or \"binary\" to keep its bytes",
       holder, static_cast<unsigned char>(text[valid]), show_value(text.substr(0, valid)));
 }
 

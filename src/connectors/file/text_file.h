@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "connectors/file/unpack.h"
 #include "engine/engine.h"
 
 namespace dimsmith {
@@ -13,25 +14,36 @@ namespace dimsmith {
 /// often it is read, whatever happens to the original.
 class TextFile {
  public:
-  /// `encoding` is a name that iconv knows, or empty for UTF-8. `tail` is put after the text.
-  TextFile(const Engine& engine, const fs::path& original, const std::string& encoding,
-           std::string_view tail = {});
+  /// `read` gives the original's bytes. `last_line` is put after them.
+  TextFile(const Engine& engine, const std::function<void(const TakeBytes&)>& read,
+           const TextOptions& options, std::string_view last_line = {});
 
   const fs::path& path() const { return path_; }
   /// The start of the text, and whether that is all of it.
   std::string_view head() const { return head_; }
   bool head_is_all() const { return head_is_all_; }
   bool has_quote_or_backslash() const { return has_quote_or_backslash_; }
+  /// Whether `\N` stands somewhere as if it were a field, with quotes or without.
+  bool has_quoted_null() const { return has_quoted_null_; }
+  bool has_bare_null() const { return has_bare_null_; }
   /// Turns the first `length` bytes of the copy into one blank line.
   void blank_out(size_t length);
 
  private:
+  void look_at(std::string_view text);
+
   ScratchFolder folder_;
   fs::path path_;
   std::string head_;
   bool head_is_all_ = true;
   bool has_quote_or_backslash_ = false;
+  bool has_quoted_null_ = false;
+  bool has_bare_null_ = false;
+  std::string last_bytes_ = "\n";
 };
+
+/// The `encoding` that keeps a text's bytes as they are.
+constexpr std::string_view kBinaryEncoding = "binary";
 
 bool is_utf8(std::string_view text);
 /// Throws an Error that says where `text`, which `holder` holds, stops being UTF-8.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "connectors/file/chained_stream.h"
 #include "connectors/file/checked_cast.h"
 #include "connectors/file/column_reader.h"
 #include "connectors/file/declared_columns.h"
@@ -12,163 +13,231 @@ namespace {
 
 using Readers = std::vector<ColumnReader>;
 
-[[noreturn]] void fail_at_row(const TextRows& rows, const Error& error) {
-  fail("{} {}: {}", rows.place_unit(), rows.place(), error.what());
+[[noreturn]] void fail_at_row(const JoinedRows& rows, std::string_view reason) {
+  fail("{}: {}", rows.locate(rows.place()), reason);
 }
 
-/// Shows the current row to the readers, and tells whether any now reads its column differently.
-bool see_row(const TextRows& rows, Readers& readers) {
-  bool changed = false;
-  try {
-    for (size_t i = 0; i < readers.size(); ++i) {
-      changed |= readers[i].see(rows.value(i), rows.place());
-    }
-  } catch (const Error& error) {
-    fail_at_row(rows, error);
-  }
-  return changed;
-}
-
-/// The rows in their staged types, then the `absent` columns, then perhaps the row's place. It ends
-/// early, and is of no use, if a row changes how a column is read.
-class TypedRows : public RowByRowStream {
+/// The rows in the readers' staged types, then perhaps the row's place. Unless the readers have
+/// `seen_all`, it throws if a row changes how a column is read.
+class StagedRows : public RowStream {
  public:
-  TypedRows(TextRows& rows, Readers& readers, const Schema& schema, bool with_place, bool seen_all,
-            const Zone& zone)
-      : RowByRowStream(schema, zone),
-        rows_(rows),
+  struct Layout {
+    Schema schema;
+    bool with_place = false;
+  };
+
+  StagedRows(JoinedRows& rows, Readers& readers, const Layout& layout, bool seen_all,
+             Rejects* rejects)
+      : rows_(rows),
         readers_(readers),
-        with_place_(with_place),
-        seen_all_(seen_all) {
+        layout_(layout),
+        seen_all_(seen_all),
+        rejects_(rejects),
+        builder_(for_builder(layout.schema)),
+        trial_(builder_.schema()) {
     rows.start();
   }
 
+  const Schema& schema() const override { return layout_.schema; }
   bool outdated() const { return outdated_; }
+  bool ended() const { return ended_; }
 
- private:
-  bool add_row() override {
-    if (!rows_.next()) return false;
-    outdated_ = !seen_all_ && see_row(rows_, readers_);
-    if (outdated_) return false;
-    size_t column = 0;
-    try {
-      for (ColumnReader& reader : readers_) {
-        reader.add(rows_.value(column), builder(), column);
-        ++column;
+  std::optional<Batch> next() override {
+    while (!ended_ && !builder_.full()) {
+      ended_ = !rows_.next();
+      if (ended_ || (rejects_ != nullptr && is_rejected())) continue;
+      try {
+        add_row(builder_);
+      } catch (const Error& error) {
+        fail_at_row(rows_, error.what());
       }
-    } catch (const Error& error) {
-      fail_at_row(rows_, error);
     }
-    while (column < schema().size() - (with_place_ ? 1 : 0)) builder().add_null(column++);
-    if (with_place_) builder().add_integer(column, static_cast<int64_t>(rows_.place()));
-    return true;
+    if (builder_.empty()) return std::nullopt;
+    return builder_.take();
   }
 
-  TextRows& rows_;
+ private:
+  /// Date and DateTime count upwards from 1970.
+  static Schema for_builder(Schema schema) {
+    for (Column& column : schema) column.type.is_signed &= !is_narrow_time(column.type);
+    return schema;
+  }
+
+  void add_row(BatchBuilder& builder) {
+    if (!rows_.fault().empty()) throw Error(rows_.fault());
+    const TextRows::Values& values = rows_.values();
+    for (size_t i = 0; i < readers_.size(); ++i) {
+      const ColumnReader::Text text = i < values.size() ? values[i] : std::nullopt;
+      if (text && readers_[i].add_if_plain(*text, builder, i)) continue;
+      outdated_ = !seen_all_ && readers_[i].see(text, rows_.place());
+      if (outdated_) fail("the file must be read again");
+      readers_[i].add(text, builder, i);
+    }
+    if (layout_.with_place)
+      builder.add_integer(readers_.size(), static_cast<int64_t>(rows_.place()));
+    builder.end_row();
+  }
+
+  /// A builder cannot take back half a row, so the row is first tried on one that is thrown away.
+  bool is_rejected() {
+    if (trial_.full()) trial_.take();
+    try {
+      add_row(trial_);
+      return false;
+    } catch (const Error& error) {
+      trial_.end_row();
+      rejects_->add(fmt::format("{}: {}", rows_.locate(rows_.place()), error.what()),
+                    names_of(rows_.columns()), {rows_.values().begin(), rows_.values().end()});
+      return true;
+    }
+  }
+
+  JoinedRows& rows_;
   Readers& readers_;
-  bool with_place_;
+  Layout layout_;
   bool seen_all_;
+  Rejects* rejects_;
+  BatchBuilder builder_;
+  BatchBuilder trial_;
+  bool ended_ = false;
   bool outdated_ = false;
+};
+
+/// The next batches of a stream, up to a size that is worth a statement of the engine.
+class Portion : public RowStream {
+ public:
+  explicit Portion(RowStream& rows) : rows_(rows) {}
+
+  const Schema& schema() const override { return rows_.schema(); }
+
+  std::optional<Batch> next() override {
+    constexpr size_t kBytes = size_t{64} << 20U;
+    std::optional<Batch> batch = bytes_ < kBytes ? rows_.next() : std::nullopt;
+    if (batch) bytes_ += batch->native.size();
+    return batch;
+  }
+
+ private:
+  RowStream& rows_;
+  size_t bytes_ = 0;
 };
 
 class TextTable {
  public:
-  TextTable(Engine& engine, TextRows& rows, const Schema& declared, const Source& source)
-      : engine_(engine), rows_(rows), zone_(source.zone) {
-    const std::vector<const Column*> matches =
-        match_declared(names_of(rows.columns()), declared, rows.columns()[0].is_json);
+  TextTable(Engine& engine, JoinedRows& rows, const Source& source, const FileRules& rules)
+      : engine_(engine), rows_(rows), rules_(rules) {
+    const bool is_json = rows.columns()[0].is_json;
+    const std::vector<const Column*> matches = with_context(rows.first_name(), [&] {
+      return match_declared(names_of(rows.columns()), rules, is_json);
+    });
     for (size_t i = 0; i < matches.size(); ++i) {
-      readers_.emplace_back(rows.columns()[i], matches[i], source);
+      readers_.emplace_back(rows.columns()[i], matches[i], source, rules);
     }
-    for (const Column& column : declared) {
-      if (std::ranges::count(matches, &column) == 0) absent_.push_back(column);
+    if (!is_json || rules.for_table) return;
+    // JSON leaves out the keys whose value is NULL, and tonight that may be so in every row.
+    for (const Schema* known : {&rules.declared, &rules.earlier}) {
+      for (const Column& column : *known) {
+        const auto is_it = [&](const ColumnReader& reader) {
+          return equals_ignoring_case(reader.column().name, column.name);
+        };
+        if (std::ranges::any_of(readers_, is_it) || !column.type.nullable) continue;
+        readers_.emplace_back(absent_, &column, source, rules);
+      }
     }
   }
 
   /// The first rows nearly always settle how to read the rest, so a large file is parsed once.
-  Table read() {
+  /// Rejects cannot be taken back, so with them all rows are seen first.
+  void read(const ConsumeRows& consume) {
     constexpr uint64_t kFirstRows = 16'000;
-    rows_.start();
-    const bool seen_all = see_rows(kFirstRows);
-    if (!seen_all) {
-      if (std::ranges::all_of(readers_, &ColumnReader::is_settled)) {
-        if (std::optional<Table> table = convert(false)) return *table;
+    const auto all = [&](auto test) { return std::ranges::all_of(readers_, test); };
+    if (rules_.rejects == nullptr) {
+      if (all(&ColumnReader::is_declared) || !see_rows(kFirstRows)) {
+        if (all(&ColumnReader::is_settled) && convert(false, consume)) return;
+        see_rows(UINT64_MAX);
       }
+    } else {
       see_rows(UINT64_MAX);
     }
-    for (const ColumnReader& reader : readers_) reader.require_settled(rows_.place_unit());
-    return *convert(true);
+    for (const ColumnReader& reader : readers_) reader.require_settled(rows_);
+    convert(true, consume);
   }
 
  private:
-  /// Goes on for that many rows, and tells whether they were the last.
+  /// Shows that many rows to the readers, and tells whether they were all.
   bool see_rows(uint64_t count) {
-    for (; count > 0; --count) {
+    for (rows_.start(); count > 0; --count) {
       if (!rows_.next()) return true;
-      see_row(rows_, readers_);
+      if (!rows_.fault().empty()) {
+        if (rules_.rejects == nullptr) fail_at_row(rows_, rows_.fault());
+        continue;
+      }
+      try {
+        for (size_t i = 0; i < rows_.values().size(); ++i) {
+          readers_[i].see(rows_.values()[i], rows_.place());
+        }
+      } catch (const Error& error) {
+        fail_at_row(rows_, error.what());
+      }
     }
     return false;
   }
 
-  std::optional<Table> convert(bool seen_all) {
+  /// Gives false if a row changed how a column is read.
+  bool convert(bool seen_all, const ConsumeRows& consume) {
     std::vector<CastColumn> casts;
-    const auto add = [&](const Type& staged, const Column& column) {
-      casts.push_back({fmt::format("c{}", casts.size()), staged, column});
-    };
-    for (const ColumnReader& reader : readers_) add(reader.staged_type(), reader.column());
-    for (const Column& column : absent_) add(column.type.plain(), column);
-    const bool needs_cast = std::ranges::any_of(
-        casts, [](const CastColumn& cast) { return cast.from.name != cast.to.type.name; });
-
-    Schema staged;
-    for (const CastColumn& cast : casts) {
-      staged.push_back(needs_cast ? Column{cast.value, cast.from} : cast.to);
+    Schema wanted;
+    StagedRows::Layout layout;
+    for (const ColumnReader& reader : readers_) {
+      wanted.push_back(reader.column());
+      casts.push_back({fmt::format("c{}", casts.size()), reader.staged_type(), wanted.back()});
+      layout.schema.push_back({casts.back().value, casts.back().from});
+      layout.with_place |= casts.back().from.name != wanted.back().type.name;
     }
-    if (needs_cast) staged.push_back({"position", Type::integer(64)});
-    TypedRows typed(rows_, readers_, staged, needs_cast, seen_all, zone_);
-    const Table table = engine_.stage(typed);
-    if (typed.outdated()) return std::nullopt;
-    if (!needs_cast) return table;
-    return checked_cast(engine_, table.from, casts, "position", rows_.place_unit());
+    layout.schema.push_back({"position", Type::integer(64)});
+    if (!layout.with_place) layout.schema = wanted;
+    StagedRows staged(rows_, readers_, layout, seen_all, rules_.rejects);
+
+    const std::unique_ptr<Engine> session = engine_.new_session();
+    Table portion;
+    ChainedStream cast(wanted, [&]() -> RowStreamPtr {
+      if (staged.ended()) return nullptr;
+      Portion next(staged);
+      portion = engine_.stage(next);
+      return checked_cast(*session,
+                          {portion.from, "position", std::bind_front(&JoinedRows::locate, &rows_),
+                           rows_.first_name()},
+                          casts, rules_.rejects);
+    });
+    try {
+      layout.with_place ? consume(cast) : consume(staged);
+    } catch (const Error&) {
+      if (!staged.outdated()) throw;
+    }
+    return !staged.outdated();
   }
 
   Engine& engine_;
-  TextRows& rows_;
-  Zone zone_;
-  Readers readers_;
-  Schema absent_;  ///< Declared keys that no JSON row has.
-};
-
-class NoRows : public RowStream {
- public:
-  explicit NoRows(Schema schema) : schema_(std::move(schema)) {}
-
-  const Schema& schema() const override { return schema_; }
-  std::optional<Batch> next() override { return std::nullopt; }
-
- private:
-  Schema schema_;
+  JoinedRows& rows_;
+  const FileRules& rules_;
+  const TextColumn absent_{.is_json = true};
+  Readers readers_;  ///< For the file's columns, then for the keys that no JSON row has.
 };
 
 }  // namespace
 
-Table read_text_table(Engine& engine, TextRows& rows, const Schema& declared,
-                      const Source& source) {
-  if (rows.columns().empty()) return empty_table(engine, declared);
+void stream_text_rows(Engine& engine, JoinedRows& rows, const Source& source,
+                      const FileRules& rules, const ConsumeRows& consume) {
+  if (rows.columns().empty()) {
+    ChainedStream no_rows(columns_without_a_file(rules));
+    return consume(no_rows);
+  }
   try {
-    return TextTable(engine, rows, declared, source).read();
+    return TextTable(engine, rows, source, rules).read(consume);
   } catch (const Error&) {
     if (!rows.find_late_columns()) throw;
   }
-  return TextTable(engine, rows, declared, source).read();
-}
-
-Table empty_table(Engine& engine, const Schema& schema) {
-  NoRows rows(schema);
-  Table table = engine.stage(rows);
-  // ClickHouse has no table without columns.
-  if (schema.empty()) table.from = "numbers(0)";
-  return table;
+  TextTable(engine, rows, source, rules).read(consume);
 }
 
 }  // namespace dimsmith

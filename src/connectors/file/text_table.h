@@ -1,13 +1,11 @@
 #pragma once
 
-#include "connectors/file/text_rows.h"
+#include "connectors/file/joined_rows.h"
 
 namespace dimsmith {
 
-/// Gives text rows their types: the `declared` ones, and guessed ones for the other columns.
-Table read_text_table(Engine& engine, TextRows& rows, const Schema& declared, const Source& source);
-
-/// A table of these columns and no rows.
-Table empty_table(Engine& engine, const Schema& schema);
+/// Gives text rows their types: the declared ones, and guessed ones for the other columns.
+void stream_text_rows(Engine& engine, JoinedRows& rows, const Source& source,
+                      const FileRules& rules, const ConsumeRows& consume);
 
 }  // namespace dimsmith
