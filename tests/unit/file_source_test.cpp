@@ -314,14 +314,16 @@ TEST_CASE("Avro keeps its own types", "[files]") {
   // Written by Apache's Python library.
   const std::string avro = read_file(repository_path("tests/data/every_type.avro"));
   const Sample sample("a.avro", avro);
-  CHECK(sample.types() == "id Int64, s Nullable(String), b String, ok Bool, f Float32, day Date32, "
-"nday Nullable(Date32), ms DateTime64(3), us DateTime64(6), lus Int64, t Int32, "
-"dec Decimal(10, 2), u UUID, e Enum8('a' = 0, 'b' = 1), a Array(Int32), "
-"m Map(String, String), r Tuple(x Int32), na Array(Int32), nr Tuple(x Int32), "
-"v Variant(Int32, String), nul Nullable(String)");
-  CHECK(sample.rows("DISTINCT *") == "(1,NULL,'\xff',true,0.5,'9999-12-31','1000-01-01','2023-11-14 22:13:20.123',"
-"'2023-11-14 22:13:20.123456',1700000000123456,5,-1.25,"
-"'ffffffff-0000-4000-8000-000000000001','b',[1],{'a':'b'},(1),[],(0),'x',NULL)");
+  CHECK(sample.types() ==
+        "id Int64, s Nullable(String), b String, ok Bool, f Float32, day Date32, "
+        "nday Nullable(Date32), ms DateTime64(3), us DateTime64(6), lus Int64, t Int32, "
+        "dec Decimal(10, 2), u UUID, e Enum8('a' = 0, 'b' = 1), a Array(Int32), "
+        "m Map(String, String), r Tuple(x Int32), na Array(Int32), nr Tuple(x Int32), "
+        "v Variant(Int32, String), nul Nullable(String)");
+  CHECK(sample.rows("DISTINCT *") ==
+        "(1,NULL,'\xff',true,0.5,'9999-12-31','1000-01-01','2023-11-14 22:13:20.123',"
+        "'2023-11-14 22:13:20.123456',1700000000123456,5,-1.25,"
+        "'ffffffff-0000-4000-8000-000000000001','b',[1],{'a':'b'},(1),[],(0),'x',NULL)");
   CHECK_THROWS_WITH(Sample("a.avro", avro, "ms DateTime").read(),
                     Contains("a.avro: row 1: column 'ms' holds '2023-11-14 22:13:20.123'"));
   CHECK_THROWS_WITH(Sample("a.avro", avro.substr(0, avro.size() - 20)).read(),

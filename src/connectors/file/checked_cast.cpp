@@ -25,7 +25,9 @@ Conversion parse_nested(const std::string& text, const Type& from, const Type& t
   const std::string nothing =
       fmt::format("toString(defaultValueOfTypeName({}))", sql::text(to.name));
   // The engine casts no text to a Map, except inside an array.
-  const std::string value = fmt::format("CAST(concat('[', if({}, assumeNotNull({}), {}), ']'), {})[1]", is_printed, text, nothing, sql::text("Array(" + to.name + ")"));
+  const std::string value =
+      fmt::format("CAST(concat('[', if({}, assumeNotNull({}), {}), ']'), {})[1]", is_printed, text,
+                  nothing, sql::text("Array(" + to.name + ")"));
   const std::string compact =
       fmt::format("replaceRegexpAll({}, {}, {})", text, sql::text(R"re(('(?:[^'\\]|\\.)*')|\s+)re"),
                   sql::text(R"(\1)"));
@@ -106,11 +108,12 @@ class CheckedCast : public RowStream {
     const auto next_faulty = [&] {
       try {
         if (!faulty) {
-          faulty.emplace(engine_,
-                         fmt::format("SELECT * FROM (SELECT toString({}) AS place, toString(multiIf({}, "
-                                     "NULL)) AS fault, {} FROM {}) WHERE concat(place, fault) IS NOT NULL",
-                                     rows_.place, join(cases), join(texts), rows_.from),
-                         kSettings, columns_.size() + 2);
+          faulty.emplace(
+              engine_,
+              fmt::format("SELECT * FROM (SELECT toString({}) AS place, toString(multiIf({}, "
+                          "NULL)) AS fault, {} FROM {}) WHERE concat(place, fault) IS NOT NULL",
+                          rows_.place, join(cases), join(texts), rows_.from),
+              kSettings, columns_.size() + 2);
         }
         return faulty->next();
       } catch (const Error& error) {

@@ -47,7 +47,8 @@ unsigned guessable_types(const spelling::Number& number, bool was_guessed) {
                           parse_number<int64_t>(number.plain.substr(0, number.plain.find('.')));
   // Longer runs of digits are identifiers, such as those of SIM cards.
   if (!fits_int64 && whole) return 0;
-  const bool counts_as_whole = was_guessed ? number.fraction_digits == 0 : whole || number.ends_in_point_zero;
+  const bool counts_as_whole =
+      was_guessed ? number.fraction_digits == 0 : whole || number.ends_in_point_zero;
   return (fits_int64 && counts_as_whole ? kInteger : 0) |
          (fits_int64 && number.fraction_digits <= kGuessedScale ? kDecimal : 0) |
          (spelling::survives_double(number) ? kFloat : 0);
@@ -191,7 +192,8 @@ ColumnReader::Readings ColumnReader::number_readings(std::string_view text, uint
     two_numbers_ = {std::string(text), place};
   }
   const Readings types =
-      left_ & (declared_ ? kNumberTypes : guessable_types(point ? *point : *comma, guessed_before_));
+      left_ &
+      (declared_ ? kNumberTypes : guessable_types(point ? *point : *comma, guessed_before_));
   return types == 0 ? 0 : types | (point ? kPoint : 0) | (comma ? kComma : 0);
 }
 
