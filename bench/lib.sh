@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the cases in bench/cases share: a MariaDB of their own, timing, and the table of results.
+# What the cases in bench/cases share: servers of their own, timing, and the table of results.
 
 # shellcheck source=../scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib/common.sh"
@@ -29,6 +29,29 @@ start_mariadb() {
     --bind-address=127.0.0.1 --innodb-buffer-pool-size=4G --innodb-log-file-size=1G &>"$log" &
   await $! "$log" sql --execute='SELECT 1'
   export MARIADB_URL=mysql://root@127.0.0.1:$port
+}
+
+# clickhouse STATEMENT [CURL_OPTION...]
+clickhouse() { curl --silent --show-error --fail-with-body --data-binary "$@" "$CLICKHOUSE_HTTP"; }
+
+# Starts ClickHouse 26.7 once, and exports CLICKHOUSE_URL for dimsmith and CLICKHOUSE_HTTP for curl.
+start_clickhouse() {
+  local folder=$scratch/clickhouse port
+  [[ ! -e $folder ]] || return 0
+  build release chdb_server
+  mkdir "$folder"
+  port=$(free_port)
+  cat >"$folder/config.xml" <<XML
+<clickhouse>
+  <logger><level>warning</level><console>1</console></logger>
+  <path>$folder/data/</path> <tmp_path>$folder/tmp/</tmp_path>
+  <listen_host>127.0.0.1</listen_host> <http_port>$port</http_port> <tcp_port>$(free_port)</tcp_port>
+</clickhouse>
+XML
+  export CLICKHOUSE_URL=clickhouse://default@127.0.0.1:$port/default
+  export CLICKHOUSE_HTTP=http://127.0.0.1:$port/
+  TZ=UTC "$repository/build/release/chdb_server" "$folder/config.xml" &>"$folder/log" &
+  await $! "$folder/log" clickhouse 'SELECT 1'
 }
 
 # measure SERIES COMMAND...: adds the command's microseconds and peak kilobytes to a series.

@@ -122,7 +122,7 @@ std::string help_text(const Command* command) {
     text << "dimsmith loads slowly-changing dimensions and keeps ClickHouse dictionaries right.\n\n"
             "Usage: dimsmith [OPTIONS] COMMAND [ARGUMENTS]\n\nCommands:\n";
     for (const Command& each : all_commands()) {
-      text << fmt::format("  {:<22}{}\n", usage_line(each), each.summary);
+      text << fmt::format("  {:<24}{}\n", usage_line(each), each.summary);
     }
   } else {
     text << fmt::format("dimsmith {} {}.\n\nUsage: dimsmith [OPTIONS] {}\n", command->name,

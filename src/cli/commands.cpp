@@ -15,11 +15,16 @@ extern const Command kHistory;
 extern const Command kUndo;
 extern const Command kErase;
 extern const Command kSql;
+extern const Command kExport;
+extern const Command kPing;
+extern const Command kDatabases;
+extern const Command kTables;
+extern const Command kDescribe;
 
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands = {kInit,    kCheck,  kPlan,  kRun,    kLoad,
-                                                kPublish, kConfig, kServe, kStatus, kHistory,
-                                                kUndo,    kErase,  kSql};
+  static const std::vector<Command> commands = {
+      kInit,    kCheck, kPlan,  kRun, kLoad,   kPublish, kConfig,    kServe,  kStatus,
+      kHistory, kUndo,  kErase, kSql, kExport, kPing,    kDatabases, kTables, kDescribe};
   return commands;
 }
 

@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include <nlohmann/json.hpp>
+#include <poll.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -18,6 +20,17 @@ namespace dimsmith::cli {
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write the output: {}", std::generic_category().message(errno));
+  }
+}
+
+bool print_for_reader(std::string_view text) {
+  try {
+    print(text);
+    return true;
+  } catch (const Error&) {
+    pollfd out{.fd = STDOUT_FILENO};
+    if (poll(&out, 1, 0) == 1 && (out.revents & POLLERR) != 0) finish(Exit::Done);
+    throw;
   }
 }
 

@@ -13,6 +13,9 @@ using Json = nlohmann::ordered_json;
 
 /// Results go to stdout. A failed write throws.
 void print(std::string_view text);
+/// The same for rows, as an OutputSink. If their reader has left, as `head` does, the process ends
+/// without a failure.
+bool print_for_reader(std::string_view text);
 /// One object on one line. Pass an error through redact() before putting it in.
 void print_json(const Json& object);
 /// Reports the failure of a whole command, on stderr and also as an object under --json.

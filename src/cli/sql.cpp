@@ -2,14 +2,19 @@
 
 #include <algorithm>
 
-#include <poll.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/log.h"
+#include "cli/connection_options.h"
 #include "cli/console.h"
+#include "cli/format_options.h"
+#include "cli/json_result.h"
 #include "dictionary/render.h"
 #include "engine/embedded_engine.h"
-#include "engine/script.h"
+#include "engine/formatting.h"
+#include "pipeline/statement_runner.h"
 #include "snapshot/store.h"
 
 namespace dimsmith::cli {
@@ -42,62 +47,61 @@ std::vector<OpenSnapshot> create_dictionaries(Engine& engine, const Project& pro
   return snapshots;
 }
 
-/// A reader that leaves early, as `head` does, is no failure.
-bool print_for_reader(std::string_view output) {
-  try {
-    print(output);
-    return true;
-  } catch (const Error&) {
-    pollfd out{.fd = STDOUT_FILENO};
-    if (poll(&out, 1, 0) == 1 && (out.revents & POLLERR) != 0) finish(Exit::Done);
-    throw;
-  }
+/// SQLite makes no file by itself here, or a mistyped path would be an empty database.
+void make_sqlite_file_for_create(const Connection& connection, std::string_view script) {
+  if (connection.scheme != "sqlite" || find_word(trim(script), "CREATE") != 0) return;
+  if (!fs::exists(connection.database)) File(connection.database, O_WRONLY | O_CREAT, 0644).sync();
 }
 
-/// The rows stay as the engine printed them: a JSON library would round the long numbers.
-void print_as_json(const std::shared_ptr<Engine>& engine, const Statement& statement) {
-  engine->execute("SET output_format_json_validate_utf8 = 1");
-  std::string output;
-  size_t line_count = 0;
-  stream_statement(engine, statement, "JSONCompactEachRowWithNames", [&](std::string_view piece) {
-    output += piece;
-    line_count += std::ranges::count(piece, '\n');
-    return line_count <= kMostJsonRows + 1;
-  });
-  const Strings lines = split(output, '\n');
-  const size_t found = line_count == 0 ? 0 : line_count - 1;
-  const Strings rows(lines.begin() + (line_count == 0 ? 0 : 1),
-                     lines.begin() + static_cast<long>(std::min(line_count, kMostJsonRows + 1)));
-  print(fmt::format(R"({{"columns":{},"rows":[{}],"row_count":{},"truncated":{}}})"
-                    "\n",
-                    line_count == 0 ? "[]" : lines.front(), join(rows, ","), rows.size(),
-                    found > rows.size()));
-}
-
-Exit run_sql(Invocation& invocation) {
-  const std::vector<Statement> script = split_script(invocation.arguments.front());
+[[noreturn]] void run_script(const Invocation& invocation, StatementRunner& runner) {
+  const std::vector<Statement> script = runner.split(invocation.arguments.front());
   if (script.empty()) fail_usage("the statement is empty");
   if (invocation.json() && (invocation.has("format") || !script.back().format.empty())) {
     fail_usage("--json takes no other format");
   }
-  const std::shared_ptr<Engine> engine = open_embedded_engine(fs::temp_directory_path());
-  std::vector<OpenSnapshot> snapshots;
-  if (fs::exists(invocation.folder() / "dictionaries")) {
-    snapshots = create_dictionaries(*engine, invocation.project(), script);
-  }
+  const std::optional<uint64_t> max_rows = chosen_max_rows(invocation);
   const std::string format = invocation.value("format").value_or(
       isatty(STDOUT_FILENO) != 0 ? "PrettyCompact" : "TabSeparated");
   for (const Statement& statement : script) {
     if (!invocation.json()) {
-      stream_statement(engine, statement, statement.format.empty() ? format : statement.format,
-                       print_for_reader);
-    } else if (&statement == &script.back()) {
-      print_as_json(engine, statement);
+      const auto changed =
+          runner.run(statement, statement.format.empty() ? format : statement.format, max_rows,
+                     print_for_reader);
+      if (changed.value_or(0) > 0) log::info("{} changed", count_of(*changed, "row"));
+    } else if (&statement != &script.back()) {
+      runner.run(statement, "Null", {}, [](std::string_view) { return true; });
     } else {
-      engine->execute(statement.text);
+      JsonResult result(max_rows.value_or(kMostJsonRows));
+      const auto changed =
+          runner.run(statement, JsonResult::kFormat, {}, [&](std::string_view piece) {
+            result.take(piece);
+            return true;
+          });
+      print(result.object(changed));
     }
   }
-  return Exit::Done;
+  // Closing a result that --max-rows cut short could read all the rest of it.
+  finish(Exit::Done);
+}
+
+Exit run_sql(Invocation& invocation) {
+  const std::string& script = invocation.arguments.front();
+  const auto settings = chosen_settings(invocation);
+  if (invocation.has("on")) {
+    const Connection connection = chosen_connection(invocation);
+    make_sqlite_file_for_create(connection, script);
+    run_script(invocation, *runner_on(connection, settings));
+  }
+  for (const Option& option : with_connection_options()) {
+    if (invocation.has(std::string(option.name))) fail_usage("--{} needs --on", option.name);
+  }
+  const std::shared_ptr<Engine> engine = open_embedded_engine(fs::temp_directory_path());
+  std::vector<OpenSnapshot> snapshots;
+  if (fs::exists(invocation.folder() / "dictionaries")) {
+    snapshots = create_dictionaries(*engine, invocation.project(), split_script(script));
+  }
+  apply_settings(*engine, settings);
+  run_script(invocation, *runner_in(engine));
 }
 
 }  // namespace
@@ -105,11 +109,13 @@ Exit run_sql(Invocation& invocation) {
 extern const Command kSql = {
     .name = "sql",
     .arguments = "STATEMENT",
-    .summary = "runs ClickHouse SQL in the embedded engine, with the dictionaries at hand",
+    .summary = "runs SQL on a database, or in the embedded engine with the dictionaries at hand",
     .fewest_arguments = 1,
     .most_arguments = 1,
-    .options = {{"format", "F",
-                 "a ClickHouse format (default: a table, or TabSeparated if piped)"}},
+    .options = with_connection_options(
+        {{"format", "F", "a ClickHouse format (default: a table, or TabSeparated if piped)"},
+         {"max-rows", "N", "prints no more rows of a SELECT (default: all, or 10000 under --json)"},
+         kSettingOption}),
     .run = run_sql};
 
 }  // namespace dimsmith::cli

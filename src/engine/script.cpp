@@ -94,6 +94,10 @@ bool is_query(std::string_view statement) {
   return !script.empty() && script.front().is_query;
 }
 
+std::string without_last_semicolon(std::string_view statement) {
+  return std::string(statement.substr(0, statement.find_last_not_of("; \t\r\n") + 1));
+}
+
 void stream_statement(const std::shared_ptr<Engine>& engine, const Statement& statement,
                       const std::string& format, const OutputSink& sink) {
   if (!statement.is_query) {

@@ -23,6 +23,9 @@ std::vector<Statement> split_script(std::string_view script);
 /// Whether a statement in any dialect starts as a SELECT does.
 bool is_query(std::string_view statement);
 
+/// A statement in any dialect, without the semicolons and the white space at its end.
+std::string without_last_semicolon(std::string_view statement);
+
 /// Takes the next piece of output, and says whether it wants more.
 using OutputSink = std::function<bool(std::string_view)>;
 

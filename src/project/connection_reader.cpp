@@ -55,15 +55,16 @@ const Scheme& store_url(const std::string& text, const fs::path& folder, Connect
 }
 
 std::string read_password(const Element& element, const fs::path& path) {
-  std::string password;
   try {
-    password = ProjectFile(element.folder(), path).text();
+    return read_password_file(element.folder(), path);
   } catch (const Error& problem) {
     element.variables().defer(element.error("password-file", problem.what()));
   }
-  password.erase(password.find_last_not_of('\n') + 1);
-  register_secret(password);
-  return password;
+  return {};
+}
+
+void settle_port(const Scheme& scheme, Connection& connection) {
+  if (connection.port == 0) connection.port = connection.tls ? scheme.tls_port : scheme.port;
 }
 
 void check_tls(const Element& element, const Scheme& scheme, const Connection& connection) {
@@ -73,6 +74,21 @@ void check_tls(const Element& element, const Scheme& scheme, const Connection& c
 }
 
 }  // namespace
+
+std::string read_password_file(const fs::path& folder, const fs::path& path) {
+  std::string password = ProjectFile(folder, path).text();
+  password.erase(password.find_last_not_of('\n') + 1);
+  register_secret(password);
+  return password;
+}
+
+Connection connection_from_url(const std::string& url, const fs::path& folder, bool tls) {
+  Connection connection;
+  const Scheme& scheme = store_url(url, folder, connection);
+  connection.tls = connection.tls || tls;
+  settle_port(scheme, connection);
+  return connection;
+}
 
 Connection read_connection(Element& element) {
   using namespace attribute;
@@ -106,7 +122,7 @@ Connection read_connection(Element& element) {
   }
   if (connection.scheme != "postgresql") element.forbid({"schema"}, "applies only to PostgreSQL");
   check_tls(element, *scheme, connection);
-  if (connection.port == 0) connection.port = connection.tls ? scheme->tls_port : scheme->port;
+  settle_port(*scheme, connection);
   if (connection.password.empty()) {
     connection.password = password_file.empty() ? password : read_password(element, password_file);
   } else {

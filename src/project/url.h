@@ -21,6 +21,13 @@ struct Url {
 /// redaction.
 Url parse_url(const std::string& text);
 
+/// The connection that a URL alone names, without a name. SQLite's path is relative to `folder`.
+/// `tls` is as the attribute. No message shows the URL.
+Connection connection_from_url(const std::string& url, const fs::path& folder, bool tls);
+
+/// A file's text without the line breaks at its end, registered for redaction.
+std::string read_password_file(const fs::path& folder, const fs::path& path);
+
 /// Joins the pieces. A variable in the place of the password or in a query is percent-encoded, so
 /// that it may hold any character.
 std::string assemble_url(const std::vector<SqlText::Piece>& pieces);

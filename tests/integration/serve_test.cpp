@@ -92,8 +92,8 @@ TEST_CASE("sql needs no project", "[sql]") {
   CHECK(none.succeed({"sql", "--json", "SELECT 1 AS a, NULL AS b"}) ==
         R"({"columns":["a", "b"],"rows":[[1, null]],"row_count":1,"truncated":false})"
         "\n");
-  CHECK_THAT(none.succeed({"sql", "--json", "SELECT * FROM system.numbers"}),
-             Contains(R"([9999]],"row_count":10000,"truncated":true})"));
+  CHECK_THAT(none.succeed({"sql", "--json", "SELECT * FROM numbers(200000)"}),
+             Contains(R"([9999]],"row_count":200000,"truncated":true})"));
   CHECK_THAT(none.fail_with(1, {"sql", "SELECT nope"}), Contains("nope") && !Contains("/proc"));
   CHECK_THAT(none.fail_with(1, {"sql", "SELECT 1 FROM"}), Contains("Syntax") && !Contains("/proc"));
   CHECK(fs::is_empty(none.path()));

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
+#include "support/clickhouse_server.h"
 #include "support/mysql_server.h"
 #include "support/postgres_server.h"
 #include "support/test_database.h"
@@ -113,6 +114,51 @@ TEST_CASE("TLS to MariaDB is verified", "[tls]") {
   TlsProject project(mysql_query("information_schema"));
   check_verification(project, MysqlServer(true, certificates().folder()));
   project.check_refused(TestDatabase(System::MariaDb).connection(), trusting("ca.crt"), "SSL");
+}
+
+TEST_CASE("HTTPS to ClickHouse is verified", "[tls][on]") {
+  const TestProject project;
+  Connection secure = ClickHouseServer::recent().connection();
+  const int plain_port = std::exchange(secure.port, free_port());
+  project.write("nginx.conf",
+                fmt::format(R"(daemon off; master_process off; pid nginx.pid; events {{}}
+    http {{
+      access_log off; client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
+      uwsgi_temp_path tmp; scgi_temp_path tmp;
+      server {{
+        listen 127.0.0.1:{} ssl; ssl_certificate {}; ssl_certificate_key {};
+        location / {{ proxy_pass http://127.0.0.1:{}; proxy_buffering off; }}
+      }}
+    }})",
+                            secure.port, certificates().file("server.crt"),
+                            certificates().file("server.key"), plain_port));
+  const Process nginx(
+      {"/usr/sbin/nginx", "-p", project.path(), "-c", "nginx.conf", "-e", "stderr"});
+  wait_until("nginx to start", [&] { return fs::exists(project.path("nginx.pid")); });
+
+  const std::string ca = certificates().file("ca.crt");
+  project.succeed({"ping", "--on", url_of(secure), "--tls", "--ca-file", ca});
+  CHECK_THAT(project.fail_with(2, {"ping", "--on", url_of(secure), "--ca-file", ca}),
+             Catch::Contains("needs --tls"));
+  project.write("dimsmith.xml",
+                "<project>" + TestDatabase::xml(secure, "ch", trusting("ca.crt")) + "</project>");
+  CHECK(project.succeed({"export", "--on", "ch", "SELECT 1 AS a", "-"}) == "\"a\"\n1\n");
+  // This proxy speaks HTTP/1.0 to the server, so it passes a broken answer on as a whole one.
+  CHECK_THAT(project.fail_with(1, {"export", "--on", "ch",
+                                   "SELECT number, throwIf(number = 900000) FROM system.numbers",
+                                   project.path("a.csv")}),
+             Catch::Contains("throwIf"));
+
+  secure.scheme = "clickhouses";
+  project.succeed({"ping", "--on", url_of(secure), "--ca-file", ca});
+  CHECK_THAT(project.fail_with(1, {"ping", "--on", url_of(secure)}),
+             Catch::Contains("certificate"));
+  CHECK_THAT(project.fail_with(1, {"ping", "--on", url_of(secure), "--ca-file",
+                                   certificates().file("other.crt")}),
+             Catch::Contains("certificate"));
+  secure.host = "localhost";
+  CHECK_THAT(project.fail_with(1, {"ping", "--on", url_of(secure), "--ca-file", ca}),
+             Catch::Contains("certificate"));
 }
 
 TEST_CASE("TLS to MySQL is verified", "[mysql9]") {

@@ -2,12 +2,20 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "connectors/http/client.h"
 #include "connectors/registry.h"
 #include "data/row_cursor.h"
 #include "support/mysql_server.h"
 #include "support/postgres_server.h"
 
 namespace dimsmith::test {
+
+std::string url_of(const Connection& connection) {
+  if (connection.scheme == "sqlite") return "sqlite:" + connection.database;
+  return fmt::format("{}://{}{}@{}:{}/{}", connection.scheme, connection.user,
+                     connection.password.empty() ? "" : ":" + http::escape(connection.password),
+                     connection.host, connection.port, connection.database);
+}
 
 TestDatabase::TestDatabase(System system) : system_(system) {
   if (system == System::Sqlite) {

@@ -16,6 +16,9 @@ enum class System { Sqlite, MariaDb, Mysql9, Postgres };
 constexpr std::initializer_list<System> kTargetSystems = {System::Sqlite, System::MariaDb,
                                                           System::Postgres};
 
+/// With the password, if there is one.
+std::string url_of(const Connection& connection);
+
 /// A new, empty database. Its server is real, has default settings, and starts on first use.
 class TestDatabase {
  public:

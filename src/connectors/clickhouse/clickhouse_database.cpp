@@ -31,10 +31,18 @@ std::string ClickHouseDatabase::name(std::string_view identifier) const {
 
 std::string ClickHouseDatabase::text(std::string_view value) const { return sql::text(value); }
 
+clickhouse::Answer ClickHouseDatabase::output_of(const std::string& sql, const std::string& format,
+                                                 clickhouse::Settings wanted) const {
+  clickhouse::Settings settings = {{"default_format", format}};
+  if (!profile_.marks_errors() || wanted.contains("wait_end_of_query"))
+    settings.emplace("wait_end_of_query", "1");
+  settings.insert(settings_.begin(), settings_.end());
+  settings.merge(wanted);
+  return {client_, sql, settings};
+}
+
 uint64_t ClickHouseDatabase::execute(const std::string& sql) {
-  clickhouse::Settings settings = settings_;
-  settings.emplace("wait_end_of_query", "1");
-  clickhouse::Answer answer(client_, sql, settings);
+  clickhouse::Answer answer = output_of(sql, "Null", {{"wait_end_of_query", "1"}});
   while (!answer.next().empty()) {
   }
   return answer.summary("written_rows").value_or(0);

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "connectors/clickhouse/client.h"
+#include "connectors/clickhouse/answer.h"
 #include "connectors/clickhouse/profile.h"
 #include "connectors/database.h"
 
@@ -32,10 +32,13 @@ class ClickHouseDatabase : public Database {
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
-  const clickhouse::Client& client() const { return client_; }
   const clickhouse::Profile& profile() const { return profile_; }
-  /// Those of the constructor, and those that keep results whole.
-  const clickhouse::Settings& settings() const { return settings_; }
+
+  /// A statement's output in that format, which throws for any error. For that, a server that does
+  /// not mark its errors is made to hold the output back until it is whole. `wanted` gives way to
+  /// the constructor's settings, and the profile must accept it.
+  clickhouse::Answer output_of(const std::string& sql, const std::string& format,
+                               clickhouse::Settings wanted) const;
 
   /// The name and the whole type of each column of a table or of a SELECT in brackets.
   std::vector<TextRow> spelled_columns(const std::string& relation) const;

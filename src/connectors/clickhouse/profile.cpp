@@ -52,20 +52,20 @@ Profile::Profile(const Client& client) {
       for_whole_results_[name] = "0";
     }
   }
+  counts_rows_ = answer.summary("result_rows").has_value();
   marks_errors_ = answer.marks_errors() && current_["http_write_exception_in_output_format"] != "1";
 }
 
 bool Profile::accepts(const Settings& settings) const {
   const bool read_only = current_.contains("readonly") && current_.at("readonly") == "1";
-  return std::ranges::all_of(changes(settings), [&](const auto& setting) {
-    return !read_only && current_.contains(setting.first);
+  return std::ranges::all_of(settings, [&](const auto& setting) {
+    const auto current = current_.find(setting.first);
+    return current != current_.end() && (!read_only || current->second == setting.second);
   });
 }
 
-Settings Profile::changes(Settings settings) const {
-  std::erase_if(settings, [&](const auto& setting) {
-    return current_.contains(setting.first) && current_.at(setting.first) == setting.second;
-  });
+Settings Profile::known(Settings settings) const {
+  std::erase_if(settings, [&](const auto& setting) { return !current_.contains(setting.first); });
   return settings;
 }
 
