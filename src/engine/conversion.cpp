@@ -154,8 +154,12 @@ Conversion convert(const std::string& expression, const Type& from, const Type& 
       conversion.lossy += fmt::format(" AND {} != {}", conversion.value, expression);
     }
   }
-  const std::string lost = sql::any_of({fmt::format("isNull({})", conversion.value),  //
-                                        conversion.lossy});
+  // A file's `007` or `+1555` was kept as text because it is no quantity.
+  const bool may_be_code =
+      from.guessed && from.kind == Kind::String && (to.is_exact_number() || to.kind == Kind::Float);
+  const std::string lost = sql::any_of(
+      {fmt::format("isNull({})", conversion.value), conversion.lossy,
+       may_be_code ? fmt::format("match({}, '^([+]|-?0[0-9]|[0-9]+[eE][0-9])')", expression) : ""});
   conversion.lossy = fmt::format("(isNotNull({}) AND ifNull({}, 1))", expression, lost);
   return conversion;
 }

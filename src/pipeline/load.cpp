@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "pipeline/copy_job.h"
+#include "pipeline/guesses.h"
 #include "pipeline/output.h"
 #include "transform/dimension_load.h"
 #include "transform/examples.h"
@@ -59,6 +60,7 @@ class Run {
       std::optional<Uninterrupted> committing;
       job.attempt([&] { execute(job, committing); });
       if (!job.report.error.empty()) failed_.push_back(job.report.name);
+      keep_types(job);
       finished(job.report);
     }
     // Only now, so that a run which is killed in a later transform can simply be run again.
@@ -71,10 +73,20 @@ class Run {
   void add_sources(const Transform& transform, Rejects* rejects) {
     for (const Source& source : transform.sources) {
       if (source.transform.empty()) {
-        source_columns_[&transform][source.name] = sources_.add(transform, source, rejects);
+        source_columns_[&transform][source.name] = sources_.add(
+            transform, source, rejects, earlier_guesses(workspace_.project, transform, source));
       } else if (!workspace_.project.transform(source.transform).has_target()) {
         add(source.transform);
       }
+    }
+  }
+
+  void keep_types(const Job& job) {
+    if (options_.depth != Depth::Load || !job.report.error.empty() || job.report.counts.read == 0)
+      return;
+    for (const Source& source : job.transform->sources) {
+      keep_guesses(workspace_.project, *job.transform, source,
+                   source_columns_[job.transform][source.name]);
     }
   }
 
@@ -203,9 +215,11 @@ void run_transforms(Workspace& workspace, const Strings& names, const RunOptions
 
 const Table& result_of(Workspace& workspace, const Transform& transform) {
   if (!workspace.results.contains(transform.name)) {
-    run_transforms(workspace, {transform.name}, {}, [](const TransformReport& report) {
-      if (!report.error.empty()) fail("transform '{}': {}", report.name, report.error);
-    });
+    run_transforms(workspace, {transform.name}, {.depth = Depth::Plan},
+                   [](const TransformReport& report) {
+                     if (!report.error.empty())
+                       fail("transform '{}': {}", report.name, report.error);
+                   });
   }
   return workspace.results.at(transform.name);
 }

@@ -8,6 +8,7 @@
 #include "dictionary/config_file.h"
 #include "dictionary/render.h"
 #include "pipeline/drafter.h"
+#include "pipeline/guesses.h"
 #include "pipeline/refusals.h"
 #include "pipeline/serve_probe.h"
 #include "snapshot/store.h"
@@ -246,9 +247,16 @@ class Publication {
 
 DictionaryReport publish_dictionary(Workspace& workspace, const std::string& name,
                                     const PublishOptions& options) {
-  workspace.project.dictionary(name);  // An unknown name must not get a folder in the store.
+  // An unknown name must not get a folder in the store.
+  const Dictionary& dictionary = workspace.project.dictionary(name);
   DictionaryReport report{.name = name};
   report.attempt([&] { Publication(workspace, name, options).run(report); });
+  const auto result = workspace.results.find(dictionary.from);
+  if (report.error.empty() && dictionary.has_own_source && result != workspace.results.end() &&
+      result->second.rows > 0) {
+    const Transform& transform = workspace.project.transform(dictionary.from);
+    keep_guesses(workspace.project, transform, transform.sources.front(), result->second.schema);
+  }
   return report;
 }
 

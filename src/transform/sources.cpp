@@ -43,9 +43,10 @@ DatabaseReader& Sources::reader_of(const Source& source) {
       .first->second;
 }
 
-Schema Sources::add(const Transform& transform, const Source& source, Rejects* rejects) {
+Schema Sources::add(const Transform& transform, const Source& source, Rejects* rejects,
+                    const Schema& earlier) {
   if (source.is_file()) {
-    const Table table = read_file_source(engine_, source, rejects);
+    const Table table = read_file_source(engine_, source, rejects, earlier);
     readings_[&source] = std::make_shared<Reading>(Reading{.table = table});
     return table.schema;
   }

@@ -18,8 +18,9 @@ class Sources {
   Sources(Engine& engine, const Project& project) : engine_(engine), project_(project) {}
 
   /// Gives a source's columns, and notes which of them the transform needs. Call it for all
-  /// sources before start(). It reads a file at once, with `rejects` if given.
-  Schema add(const Transform& transform, const Source& source, Rejects* rejects = nullptr);
+  /// sources before start(). It reads a file at once, with `rejects` and `earlier` guesses.
+  Schema add(const Transform& transform, const Source& source, Rejects* rejects = nullptr,
+             const Schema& earlier = {});
   /// The same for a database's source without declared types, whose rows are not to be kept.
   Schema add_streamed(const Source& source);
   /// That of a database's source, to ask about its tables before start().

@@ -91,6 +91,17 @@ bool starts_plainly(std::string_view number) {
 
 }  // namespace
 
+Type guessed_type(Kind kind) {
+  Type guessed = Type::text();
+  for (const Type& type :
+       {Type::boolean(), Type::integer(64), Type::decimal(kGuessedPrecision, kGuessedScale),
+        Type::floating(64), Type::date(), Type::date_time(kMicrosecondScale)}) {
+    if (type.kind == kind) guessed = type;
+  }
+  guessed.guessed = true;
+  return guessed;
+}
+
 ColumnReader::ColumnReader(const TextColumn& column, const Column* known, const Source& source,
                            const FileRules& rules)
     : column_(column),
@@ -225,15 +236,14 @@ ColumnReader::Readings ColumnReader::truth_readings(std::string_view text) const
 
 void ColumnReader::choose_type() {
   const auto is_left = [&](unsigned reading) { return (left_ & reading) != 0; };
-  type_ = (is_left(kBool)       ? Type::boolean()
-           : is_left(kInteger)  ? Type::integer(64)
-           : is_left(kDecimal)  ? Type::decimal(kGuessedPrecision, kGuessedScale)
-           : is_left(kFloat)    ? Type::floating(64)
-           : is_left(kDate)     ? Type::date()
-           : is_left(kDateTime) ? Type::date_time(kMicrosecondScale)
-                                : Type::text())
+  type_ = guessed_type(is_left(kBool)       ? Kind::Bool
+                       : is_left(kInteger)  ? Kind::Integer
+                       : is_left(kDecimal)  ? Kind::Decimal
+                       : is_left(kFloat)    ? Kind::Float
+                       : is_left(kDate)     ? Kind::Date
+                       : is_left(kDateTime) ? Kind::DateTime
+                                            : Kind::String)
               .with_nullable(type_.nullable);
-  type_.guessed = true;
 }
 
 const ColumnReader::Example* ColumnReader::doubt() const {

@@ -14,6 +14,9 @@ inline bool is_narrow_time(const Type& type) {
   return type.is_time() && type.bits < (type.kind == Kind::Date ? 32 : 64);
 }
 
+/// The one type of that kind that a column is guessed to have; String if there is none.
+Type guessed_type(Kind kind);
+
 /// Turns one column's texts into values. How to read them (the type unless it is declared, the
 /// decimal mark, the order of day and month) follows from all of them: each rules some readings
 /// out, and the first reading that is left is taken.
