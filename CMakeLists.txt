@@ -15,6 +15,7 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(CURL REQUIRED)
 find_package(EXPAT REQUIRED)
+find_package(ODBC REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
@@ -46,6 +47,7 @@ target_link_libraries(dimsmith_core
     ${ZSTD_LIBRARY}
     CURL::libcurl
     EXPAT::EXPAT
+    ODBC::ODBC
     OpenSSL::Crypto
     OpenSSL::SSL
     PostgreSQL::PostgreSQL

@@ -7,6 +7,7 @@
 #include "connectors/clickhouse/table_writer.h"
 #include "connectors/mysql/mysql_database.h"
 #include "connectors/mysql/mysql_target.h"
+#include "connectors/odbc/odbc_database.h"
 #include "connectors/postgresql/postgres_database.h"
 #include "connectors/postgresql/postgres_target.h"
 #include "connectors/sqlite/sqlite_database.h"
@@ -24,6 +25,7 @@ struct Connector {
 constexpr std::array kConnectors = {
     Connector{"clickhouse", open_clickhouse_source, nullptr},
     Connector{"mysql", open_mysql_source, open_mysql_target},
+    Connector{"odbc", open_odbc_source, nullptr},
     Connector{"postgresql", open_postgres_source, open_postgres_target},
     Connector{"sqlite", open_sqlite_source, open_sqlite_target},
 };
@@ -33,7 +35,8 @@ Open opener_for(const Connection& connection, Open Connector::*open, std::string
   for (const Connector& connector : kConnectors) {
     if (connector.scheme == connection.scheme && connector.*open != nullptr) return connector.*open;
   }
-  fail_usage("{}: a {} connection cannot be a {}", connection.origin, connection.scheme, part);
+  fail_usage("{}: {} {} connection cannot be a {}", connection.origin,
+             connection.scheme == "odbc" ? "an" : "a", connection.scheme, part);
 }
 
 }  // namespace
@@ -55,6 +58,8 @@ std::unique_ptr<TableWriter> open_table_writer(const Connection& connection,
 
 std::string label_of(const Connection& connection) {
   if (connection.origin.empty()) return connection.name;
+  // A connection string may hold secrets of the driver's own.
+  if (connection.scheme == "odbc") return fmt::format("connection '{}' (ODBC)", connection.name);
   const std::string place = connection.host.empty()
                                 ? connection.database
                                 : fmt::format("{}:{}", connection.host, connection.port);

@@ -2,6 +2,7 @@
 #include "data/schema.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
+#include "project/odbc_url.h"
 #include "project/project_file.h"
 #include "project/url.h"
 
@@ -19,6 +20,7 @@ const std::vector<Scheme> kSchemes = {
     {"mysql", 3306, 3306},
     {"postgresql", 5432, 5432},
     {"sqlite"},
+    {"odbc"},
     {"clickhouse", 8123, 8443},
     {"clickhouses", 8443, 8443, "clickhouse"},
 };
@@ -42,6 +44,10 @@ const Scheme& store_url(const std::string& text, const fs::path& folder, Connect
     if (file.starts_with("//")) file.erase(0, 2);
     if (file.empty()) fail("the URL names no file; write it like sqlite:warehouse.db");
     connection.database = (folder / file).lexically_normal();
+    return scheme;
+  }
+  if (scheme.name == "odbc") {
+    store_odbc_url(text, connection);
     return scheme;
   }
   const Url url = parse_url(text);
@@ -99,8 +105,11 @@ Connection read_connection(Element& element) {
   fs::path password_file;
   const auto take_url = [&](const Element&, const LocatedText& value) {
     const auto pieces = element.variables().expand(value, 0, value.text.size());
-    if (pieces) scheme = &store_url(assemble_url(*pieces), element.folder(), connection);
-    return pieces.has_value();
+    if (!pieces) return false;
+    const std::string url =
+        is_odbc_url(value.text) ? assemble_odbc_url(*pieces) : assemble_url(*pieces);
+    scheme = &store_url(url, element.folder(), connection);
+    return true;
   };
   element.read({
       required(label("name", connection.name)),
@@ -119,6 +128,10 @@ Connection read_connection(Element& element) {
   if (scheme == nullptr) return connection;
   if (connection.scheme == "sqlite") {
     element.forbid({"password", "password-file", "tls", "ca-file"}, "does not apply to SQLite");
+  }
+  if (connection.scheme == "odbc") {
+    element.forbid({"tls", "ca-file"},
+                   "does not apply to ODBC; put the driver's own options for TLS in the URL");
   }
   if (connection.scheme != "postgresql") element.forbid({"schema"}, "applies only to PostgreSQL");
   check_tls(element, *scheme, connection);

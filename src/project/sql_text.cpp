@@ -18,7 +18,8 @@ class Lexer {
   Lexer(std::string_view sql, std::string_view scheme)
       : sql_(sql),
         mysql_(scheme == "mysql"),
-        sqlite_(scheme == "sqlite"),
+        // Standard quotes and comments, and names in [ ], cover the systems behind ODBC too.
+        sqlite_(scheme == "sqlite" || scheme == "odbc"),
         postgresql_(scheme == "postgresql"),
         clickhouse_(!mysql_ && !sqlite_ && !postgresql_) {}
 
@@ -156,7 +157,8 @@ SqlText::Piece fill_in(const LocatedText& sql, const Lexer& lexer, size_t at, To
   return {replace_all(value, "''", "'"), true};
 }
 
-std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer, const Span& span, Variables& variables) {
+std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer, const Span& span,
+                                      Variables& variables) {
   std::vector<SqlText::Piece> pieces;
   for (size_t at = span.start; at < span.end;) {
     const Token token = lexer.next(at);
@@ -179,17 +181,21 @@ std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer
 
 }  // namespace
 
-std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme, Variables& variables) {
+std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme,
+                                      Variables& variables) {
   const Lexer lexer(sql.text, scheme);
   const std::vector<Span> spans = statements_in(sql, lexer);
   if (spans.size() > 1) throw sql.error(spans[1].code, "only one statement may stand here");
   return pieces_of(sql, lexer, spans.front(), variables);
 }
 
-std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql, std::string_view scheme, Variables& variables) {
+std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,
+                                                          std::string_view scheme,
+                                                          Variables& variables) {
   const Lexer lexer(sql.text, scheme);
   std::vector<std::vector<SqlText::Piece>> statements;
-  for (const Span& span : statements_in(sql, lexer)) statements.push_back(pieces_of(sql, lexer, span, variables));
+  for (const Span& span : statements_in(sql, lexer))
+    statements.push_back(pieces_of(sql, lexer, span, variables));
   return statements;
 }
 

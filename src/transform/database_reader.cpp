@@ -23,8 +23,7 @@ Schema describe_source(Database& database, const std::string& relation, const St
   } catch (const Error&) {
     if (named.empty()) throw;
   }
-  return database.describe(
-      fmt::format("(SELECT {} FROM {}) AS q", database.names(named), relation));
+  return database.describe(fmt::format("(SELECT {} FROM {}) q", database.names(named), relation));
 }
 
 /// Conditions that each row meets exactly one of. None if the rows cannot be split.
