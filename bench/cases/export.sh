@@ -1,18 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables.
 # `export` from ClickHouse, against curl fetching the same bytes into a file.
 
-start_clickhouse
-say "Filling a table to export"
-clickhouse "CREATE TABLE exported ENGINE = MergeTree ORDER BY id AS
-  SELECT toUInt32(number) AS id, concat('Name ', substring(hex(MD5(toString(id))), 1, 14)) AS name,
-    concat(substring(hex(sipHash128(id)), 1, 10), '@example.com') AS email,
-    if(id % 10 = 0, NULL, concat('+1-555-', toString(intHash32(id) % 10000000))) AS phone,
-    toLowCardinality(['retail', 'smb', 'enterprise', 'public'][1 + id % 4]) AS segment,
-    toDecimal64(intHash32(id) % 10000000, 2) / 100 AS credit,
-    toDate('2010-01-01') + intHash32(id) % 5000 AS since, toUInt32(id * 7919 % $rows) AS address_id,
-    toDateTime('2025-01-01 00:00:00') + id AS updated_at
-  FROM numbers($rows)"
-clickhouse "OPTIMIZE TABLE exported FINAL"
+fill_exported_table
 
 # compare_export EXTENSION CLICKHOUSE_FORMAT
 compare_export() {

@@ -16,6 +16,7 @@ extern const Command kUndo;
 extern const Command kErase;
 extern const Command kSql;
 extern const Command kExport;
+extern const Command kImport;
 extern const Command kPing;
 extern const Command kDatabases;
 extern const Command kTables;
@@ -23,8 +24,8 @@ extern const Command kDescribe;
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      kInit,    kCheck, kPlan,  kRun, kLoad,   kPublish, kConfig,    kServe,  kStatus,
-      kHistory, kUndo,  kErase, kSql, kExport, kPing,    kDatabases, kTables, kDescribe};
+      kInit, kCheck, kPlan, kRun,    kLoad,   kPublish, kConfig,    kServe,  kStatus,  kHistory,
+      kUndo, kErase, kSql,  kExport, kImport, kPing,    kDatabases, kTables, kDescribe};
   return commands;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/secrets.h"
+#include "project/file_options.h"
 #include "project/url.h"
 
 namespace dimsmith::cli {
@@ -44,10 +45,7 @@ Connection from_url(const Invocation& invocation, const std::string& url) {
   connection.ca_file = invocation.value("ca-file").value_or("");
   connection.schema = invocation.value("schema").value_or("");
   if (const auto name = invocation.value("database-timezone")) {
-    const std::optional<Zone> zone = Zone::find(*name);
-    if (!zone)
-      fail("unknown time zone {}; write one like Europe/Berlin or +02:00", show_value(*name));
-    connection.zone = *zone;
+    connection.zone = zone_named(*name);
   }
   return connection;
 }

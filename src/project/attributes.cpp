@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/secrets.h"
+#include "project/file_options.h"
 #include "project/sql_text.h"
 
 namespace dimsmith::attribute {
@@ -74,13 +75,7 @@ Attribute path(const std::string& name, fs::path& target) {
 }
 
 Attribute zone(const std::string& name, Zone& target) {
-  return custom(name, [&target](const std::string& value) {
-    const std::optional<Zone> found = Zone::find(value);
-    if (!found) {
-      fail("unknown time zone {}; write one like Europe/Berlin or +02:00", show_value(value));
-    }
-    target = *found;
-  });
+  return custom(name, [&target](const std::string& value) { target = zone_named(value); });
 }
 
 Attribute duration(const std::string& name, int& seconds) {

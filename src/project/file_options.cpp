@@ -40,6 +40,12 @@ std::vector<std::pair<std::string, std::string>> options_without_use(const std::
   return useless;
 }
 
+Zone zone_named(const std::string& name) {
+  const std::optional<Zone> zone = Zone::find(name);
+  if (!zone) fail("unknown time zone {}; write one like Europe/Berlin or +02:00", show_value(name));
+  return *zone;
+}
+
 char delimiter_of(const std::string& value) {
   if (value == "tab" || value == "\\t") return '\t';
   if (value.size() != 1 || contains("\"\r\n", value)) {

@@ -16,6 +16,7 @@ bool is_typed_format(std::string_view format);
 /// The options that mean nothing for a format, each with the reason.
 std::vector<std::pair<std::string, std::string>> options_without_use(const std::string& format);
 
+Zone zone_named(const std::string& name);
 char delimiter_of(const std::string& value);
 char decimal_mark_of(const std::string& value);
 size_t line_count_of(const std::string& value);

@@ -123,6 +123,7 @@ TEST_CASE("a broken file is refused with its place", "[files]") {
           {"a.csv", "d\n01/02/2024\n", "", "line 2: column 'd' holds '01/02/2024', and no value"},
           {"a.csv", "d\n13/02/2024\n02/13/2024\n", "d Date", "line 3: column 'd' holds '02/13"},
           {"a.csv", "k;n\na;1.234\n", "", "line 2: column 'n' holds '1.234', and no value"},
+          {"a.tsv", "a\tb\n1.200\t0,5\n", "", "line 2: column 'a' holds '1.200', and no value"},
           {"a.csv", "n\n\"1,234\"\n", "n Float64", "line 2: column 'n' holds '1,234', and no"},
           {"a.json", R"([{"a":1},{"a":2})", "", "it is cut short"},
           {"a.jsonl", "{\"a\":1}\n{\"a\":", "", "row 2: it is cut short"},

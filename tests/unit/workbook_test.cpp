@@ -115,6 +115,9 @@ TEST_CASE("the sheet is stated where several have values", "[files]") {
   CHECK_THROWS_WITH(sample.read(), Contains("a.xlsx: row 9: column 'd' holds 'long'"));
   sample.source.text.sheet = "Mar";
   CHECK_THROWS_WITH(sample.read(), Contains("it has no sheet 'Mar'; it has 'Notes', 'Jan', 'Feb'"));
+  book.sheets.emplace_back("name='Table'",
+                           row(text("a") + text("b")) + row(text("x") + text("0,5")));
+  CHECK(Sample("a.xlsx", xlsx(book)).rows() == "('x',0.5)");
 }
 
 TEST_CASE("a broken workbook is refused", "[files]") {

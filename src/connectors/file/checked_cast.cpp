@@ -12,9 +12,27 @@ constexpr std::string_view kRefused = "a value does not fit its type";
 
 /// Keeps the rows in order and memory flat.
 const std::string kSettings =
-    "max_threads = 1, input_format_parquet_preserve_order = 1, "
+    "max_threads = 1, date_time_input_format = 'best_effort', input_format_parquet_preserve_order "
+    "= 1, "
     "input_format_parquet_memory_high_watermark = 100000000, "
     "input_format_parquet_enable_json_parsing = 0";
+
+/// The type with UTC for the zone of each date-time in it.
+std::string in_utc(std::string type) {
+  for (const std::string_view head : {"DateTime(", "DateTime64("}) {
+    for (size_t at = 0; (at = type.find(head, at)) != std::string::npos; ++at) {
+      const size_t zone = type.find_first_of("')", at);
+      if (type.at(zone) == '\'') type.replace(zone, type.find(')', zone) - zone, "'UTC'");
+    }
+  }
+  return type;
+}
+
+/// SQL for a text with each `2024-01-31T10:15:00Z` in it as `2024-01-31 10:15:00`.
+std::string without_utc_marks(const std::string& text) {
+  return fmt::format("replaceRegexpAll({}, {}, {})", text, sql::text(R"((\d)T([\d:.]+)Z)"),
+                     sql::text(R"(\1 \2)"));
+}
 
 /// Text that is JSON, or a value as ClickHouse prints it: `['a',NULL]`, `(1,2)`, `{1:nan}`. The
 /// engine throws on one of the latter that it cannot parse.
@@ -32,9 +50,18 @@ Conversion parse_nested(const std::string& text, const Type& from, const Type& t
       fmt::format("replaceRegexpAll({}, {}, {})", text, sql::text(R"re(('(?:[^'\\]|\\.)*')|\s+)re"),
                   sql::text(R"(\1)"));
   const Conversion json = convert(fmt::format("if({}, NULL, {})", is_printed, text), from, to);
-  return {fmt::format("if({}, {}, {})", is_printed, value, json.value),
-          fmt::format("if({0}, ifNull(toString({1}) != {2} AND toString({1}) != {3}, 0), {4})",
-                      is_printed, value, text, compact, json.lossy)};
+  Conversion either{
+      fmt::format("if({}, {}, {})", is_printed, value, json.value),
+      fmt::format("if({0}, ifNull(toString({1}) != {2} AND toString({1}) != {3}, 0), {4})",
+                  is_printed, value, text, compact, json.lossy)};
+  if (contains(to.name, "DateTime")) {
+    const std::string printed =
+        fmt::format("if({0}, toString({1}), toJSONString({1}))", is_printed,
+                    fmt::format("CAST({}, {})", either.value, sql::text(in_utc(to.name))));
+    either.lossy = fmt::format("({} AND ifNull({} != {}, 0))", either.lossy,
+                               without_utc_marks(printed), without_utc_marks(text));
+  }
+  return either;
 }
 
 Conversion conversion_of(const CastColumn& column) {

@@ -158,7 +158,9 @@ bool ColumnReader::see(Text text, uint64_t place) {
   text = value_of(text);
   if (!text) return !declared_ && !std::exchange(type_.nullable, true);
   if (left_ == 0) return false;
-  const auto way = [&] { return std::tuple(type_.kind, decimal(), date_order(), is_settled()); };
+  const auto way = [&] {
+    return std::tuple(type_.kind, shows_comma(), date_order(), is_settled());
+  };
   const auto way_before = way();
   const Readings left = readings(*text, place);
   // What a known type cannot read is for add() to refuse.
@@ -198,9 +200,9 @@ ColumnReader::Readings ColumnReader::number_readings(std::string_view text, uint
   }
   if (!point && comma && !trusts_comma(text)) return 0;
   if (!point && !comma) return 0;
-  if (point && comma && point->marked && !two_numbers_ && point->plain != comma->plain &&
-      !trusts_point(text)) {
-    two_numbers_ = {std::string(text), place};
+  if (point && comma && point->marked && !needs_evidence_ && point->plain != comma->plain) {
+    needs_evidence_ = !trusts_point(text);
+    if (needs_evidence_ || !two_numbers_) two_numbers_ = {std::string(text), place};
   }
   const Readings types =
       left_ &
@@ -247,7 +249,8 @@ void ColumnReader::choose_type() {
 }
 
 const ColumnReader::Example* ColumnReader::doubt() const {
-  if (two_numbers_ && (left_ & kMarks) == kMarks) return &*two_numbers_;
+  const bool is_open = (left_ & kMarks) == kMarks && (needs_evidence_ || !may_trust_point_);
+  if (two_numbers_ && is_open) return &*two_numbers_;
   if (two_dates_ && (left_ & kOrders) == kOrders) return &*two_dates_;
   return nullptr;
 }
@@ -262,6 +265,8 @@ void ColumnReader::require_settled(const TextRows& rows) const {
                        : "that is a fraction or thousands; state decimal=\".\" or decimal=\",\"",
        declared_ ? "" : ", or declare the column a String");
 }
+
+bool ColumnReader::shows_comma() const { return (left_ & kMarks) == kComma; }
 
 char ColumnReader::decimal() const { return (left_ & kPoint) != 0 ? '.' : ','; }
 

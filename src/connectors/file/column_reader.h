@@ -34,6 +34,10 @@ class ColumnReader {
   /// Takes a value into account, and tells whether that changed how the column is read.
   /// Throws an Error for the label of a row of totals.
   bool see(Text text, uint64_t place);
+  /// Whether a value was a number only with a decimal comma.
+  bool shows_comma() const;
+  /// For a file in which some column does: `1.234` may then be thousands.
+  void distrust_point() { may_trust_point_ = false; }
   /// Whether the values seen so far leave one reading.
   bool is_settled() const { return !doubt(); }
   /// Throws an Error that says what to state, unless is_settled().
@@ -83,6 +87,8 @@ class ColumnReader {
   /// The first value that both decimal marks, or both date orders, read but read differently.
   std::optional<Example> two_numbers_;
   std::optional<Example> two_dates_;
+  bool needs_evidence_ = false;  ///< A value of two readings is not to be taken with a point.
+  bool may_trust_point_ = true;
   std::string buffer_;
   std::string other_buffer_;
 };

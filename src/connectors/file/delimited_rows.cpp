@@ -130,7 +130,7 @@ class DelimitedRows : public TextRows {
                         .null_is_empty = !escaped_ && null_text_.empty(),
                         .null_as_text = !escaped_ && !options_.null_text,
                         .quotes_text = file_.has_quoted_null(),
-                        .delimiter = header_.delimiter});
+                        .delimiter = is_sheet_ ? '\0' : header_.delimiter});
     needed_ = cell + 1;
     const Kind kind = declared != nullptr ? declared->type.kind : Kind::Other;
     if (kind == Kind::Nested) nested_.insert(cell);
@@ -169,6 +169,11 @@ class DelimitedRows : public TextRows {
     place_ = next_line_++;
     for (size_t i = 0; i < cells_.size(); ++i) {
       cells_[i] = cursor_->value(i);
+    }
+    // In a file of one column, an empty line is an empty field.
+    if (cells_[0] == absent_ && needed_ == 1) {
+      if (escaped_) cells_[0] = "";
+      if (options_.null_text == "") cells_[0].reset();
     }
     if (escaped_) return unescape();
     if (!file_.has_quote_or_backslash() || is_sheet_) return;

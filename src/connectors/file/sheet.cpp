@@ -98,14 +98,20 @@ void walk_cells(const Workbook& book, const Workbook::Sheet& sheet, const TakeCe
             std::bind_front(&Cells::close, &cells));
 }
 
-bool has_values(const Workbook& book, const Workbook::Sheet& sheet) {
-  struct Found : std::exception {};
+enum class Content { Nothing, Notes, Table };
+
+/// A table has a row of two values or more.
+Content content_of(const Workbook& book, const Workbook::Sheet& sheet) {
+  struct FoundTable : std::exception {};
+  std::optional<size_t> last_row;
   try {
-    walk_cells(book, sheet, [](size_t, size_t, const CellText&) { throw Found(); });
-    return false;
-  } catch (const Found&) {
-    return true;
+    walk_cells(book, sheet, [&](size_t row, size_t /*column*/, const CellText& /*cell*/) {
+      if (std::exchange(last_row, row) == row) throw FoundTable();
+    });
+  } catch (const FoundTable&) {
+    return Content::Table;
   }
+  return last_row ? Content::Notes : Content::Nothing;
 }
 
 /// Null if no sheet has values.
@@ -117,13 +123,13 @@ const Workbook::Sheet* choose_sheet(const Workbook& book, const std::string& nam
   }
   const Workbook::Sheet* chosen = nullptr;
   Strings names;
-  for (const bool hidden : {false, true}) {
-    for (const Workbook::Sheet& sheet : book.sheets()) {
-      if (sheet.hidden != hidden || !has_values(book, sheet)) continue;
-      chosen = &sheet;
-      names.push_back(show_value(sheet.name));
-    }
-    if (chosen != nullptr) break;
+  std::pair<bool, Content> best;
+  for (const Workbook::Sheet& sheet : book.sheets()) {
+    const std::pair rank(!sheet.hidden, content_of(book, sheet));
+    if (rank.second == Content::Nothing || rank < best) continue;
+    if (std::exchange(best, rank) < rank) names.clear();
+    chosen = &sheet;
+    names.push_back(show_value(sheet.name));
   }
   if (names.size() > 1) {
     fail("it has values in the sheets {}; state which to read, such as sheet=\"{}\"", join(names),

@@ -151,12 +151,11 @@ class TextTable {
   void read(const ConsumeRows& consume) {
     constexpr uint64_t kFirstRows = 16'000;
     const auto all = [&](auto test) { return std::ranges::all_of(readers_, test); };
-    if (rules_.rejects == nullptr) {
-      if (all(&ColumnReader::is_declared) || !see_rows(kFirstRows)) {
-        if (all(&ColumnReader::is_settled) && convert(false, consume)) return;
-        see_rows(UINT64_MAX);
-      }
-    } else {
+    // ISO dates and plain numbers need no look ahead if their types are known.
+    const bool may_stream = rules_.rejects == nullptr;
+    if (may_stream && all(&ColumnReader::is_declared) && convert(false, consume)) return;
+    if (!see_rows(may_stream ? kFirstRows : UINT64_MAX)) {
+      if (all(&ColumnReader::is_settled) && convert(false, consume)) return;
       see_rows(UINT64_MAX);
     }
     for (const ColumnReader& reader : readers_) reader.require_settled(rows_);
@@ -166,21 +165,20 @@ class TextTable {
  private:
   /// Shows that many rows to the readers, and tells whether they were all.
   bool see_rows(uint64_t count) {
-    for (rows_.start(); count > 0; --count) {
-      if (!rows_.next()) return true;
-      if (!rows_.fault().empty()) {
-        if (rules_.rejects == nullptr) fail_at_row(rows_, rows_.fault());
-        continue;
-      }
+    for (rows_.start(); count > 0 && rows_.next(); --count) {
       try {
-        for (size_t i = 0; i < rows_.values().size(); ++i) {
+        if (!rows_.fault().empty() && rules_.rejects == nullptr) throw Error(rows_.fault());
+        for (size_t i = 0; rows_.fault().empty() && i < rows_.values().size(); ++i) {
           readers_[i].see(rows_.values()[i], rows_.place());
         }
       } catch (const Error& error) {
         fail_at_row(rows_, error.what());
       }
     }
-    return false;
+    if (std::ranges::any_of(readers_, &ColumnReader::shows_comma)) {
+      std::ranges::for_each(readers_, &ColumnReader::distrust_point);
+    }
+    return count > 0;
   }
 
   /// Gives false if a row changed how a column is read.
