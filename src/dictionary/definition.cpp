@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnTraits, default_value, expression, hier
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HttpSource, url, token_in_url)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Replica, host, port, priority)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DirectSource, system, replicas, tls, user, database, schema,
-                                   table, where)
+                                   table, where, is_pushed)
 
 Schema Definition::columns() const {
   Schema all = key;

@@ -40,14 +40,15 @@ struct HttpSource {
 /// A table that ClickHouse reads itself.
 struct DirectSource {
   std::string system;             ///< "mysql", "postgresql" or "clickhouse".
-  std::vector<Replica> replicas;  ///< At least one, each with its port.
+  std::vector<Replica> replicas;  ///< Each with its port. None for the server itself.
   bool tls = false;
   std::string user;
   std::string password;
   std::string database;
   std::string schema;  ///< Of PostgreSQL; empty for the user's search path.
   std::string table;
-  std::string where;  ///< Never empty.
+  std::string where;       ///< Never empty.
+  bool is_pushed = false;  ///< A publish fills it with the snapshot.
 };
 
 /// A dictionary as one server gets it. XML and DDL are both rendered from this.

@@ -68,34 +68,41 @@ std::vector<Replica> replicas_of(const Dictionary& dictionary, const Connection&
 
 }  // namespace
 
+DirectSource direct_source_for(const Dictionary& dictionary, const Connection& connection,
+                               const std::string& table) {
+  // A server that refuses a statement may quote it.
+  const std::string literal = sql::text(connection.password);
+  register_secret(literal.substr(1, literal.size() - 2));
+  const auto or_default = [&](const std::string& name) {
+    return name.empty() && connection.scheme == "clickhouse" ? "default" : name;
+  };
+  return {.system = connection.scheme,
+          .replicas = replicas_of(dictionary, connection),
+          .tls = connection.tls,
+          .user = or_default(connection.user),
+          .password = connection.password,
+          .database = or_default(connection.database),
+          .schema = connection.schema,
+          .table = table,
+          .where = "1 = 1"};
+}
+
 DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connection,
                          const std::string& table, const SqlText& where, Zone zone,
                          std::optional<Technical> technical)
     : dictionary_(dictionary),
       zone_(std::move(zone)),
       technical_(std::move(technical)),
-      source_{.system = connection.scheme,
-              .replicas = replicas_of(dictionary, connection),
-              .tls = connection.tls,
-              .user = connection.user,
-              .password = connection.password,
-              .database = connection.database,
-              .schema = connection.schema,
-              .table = table} {
-  if (source_.system == "clickhouse") {
-    if (source_.user.empty()) source_.user = "default";
-    if (source_.database.empty()) source_.database = "default";
-  } else if (connection.tls) {
-    fail(R"({} asks for verified TLS, which ClickHouse would not keep to; use source="http")",
-         label_of(connection));
-  } else {
+      source_(direct_source_for(dictionary, connection, table)) {
+  if (source_.system != "clickhouse") {
+    if (connection.tls) {
+      fail(R"({} asks for verified TLS, which ClickHouse would not keep to; use source="http")",
+           label_of(connection));
+    }
     const std::unique_ptr<Database> database = open_source(connection);
     stored_ = database->describe(database->name(table));
     exact_values_ = database->exact_values(stored_, database->name(table));
   }
-  // A server that refuses a statement may quote it.
-  const std::string literal = sql::text(connection.password);
-  register_secret(literal.substr(1, literal.size() - 2));
 
   const auto render = [&](const SqlText& text) {
     return sql::subquery(
@@ -104,7 +111,7 @@ DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connect
   Strings conditions = technical_ ? conditions_on_versions() : Strings();
   if (!where.empty()) conditions.push_back(render(where));
   if (source_.system == "postgresql") conditions.emplace_back(kPrintsPortably);
-  source_.where = conditions.empty() ? "1 = 1" : join(conditions, " AND ");
+  if (!conditions.empty()) source_.where = join(conditions, " AND ");
   for (const AttributeRule& rule : dictionary.attributes) {
     if (!rule.expression.empty()) expressions_[to_lower(rule.name)] = render(rule.expression);
   }

@@ -9,6 +9,10 @@
 
 namespace dimsmith {
 
+/// All rows of that table, at the dictionary's replicas or else at the connection's host.
+DirectSource direct_source_for(const Dictionary& dictionary, const Connection& connection,
+                               const std::string& table);
+
 /// The table behind `source="direct"`, which ClickHouse reads with a SELECT of its own making.
 class DirectTable {
  public:

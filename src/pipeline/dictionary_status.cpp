@@ -25,7 +25,8 @@ void judge(ServerHolding& holding, const LiveDictionary& live, const Manifest& m
   const Edition& edition = manifest.editions.at(id);
   const bool all_rows = live.has_rows(edition.snapshot.rows);
   if (all_rows && !live.is_lazy) holding.rows = edition.snapshot.rows;
-  const bool reads_table = Definition::from_json(edition.definition).direct.has_value();
+  const std::optional<DirectSource> direct = Definition::from_json(edition.definition).direct;
+  const bool reads_table = direct && !direct->is_pushed;
   if (holding.error.empty() && edition.confirmed_by.contains(holding.server) &&
       edition.rows_digest == manifest.find()->rows_digest &&
       (all_rows || live.is_lazy || reads_table)) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "connectors/http/client.h"
+#include "pipeline/push.h"
 #include "snapshot/token.h"
 #include "transform/dimension_table.h"
 
@@ -30,6 +31,7 @@ DirectTable direct_table(const Project& project, const Dictionary& dictionary) {
 Drafter::Drafter(Workspace& workspace, const std::string& name, Manifest published,
                  std::string token)
     : engine_(*workspace.engine),
+      project_(workspace.project),
       dictionary_(workspace.project.dictionary(name)),
       published_(std::move(published)),
       source_{fmt::format("{}/dictionaries/{}", workspace.project.serve().url, http::escape(name)),
@@ -41,6 +43,10 @@ Drafter::Drafter(Workspace& workspace, const std::string& name, Manifest publish
       profile_(profile_rows(engine_, rows_)) {
   if (const Edition* current = published_.find()) {
     had_complex_key_ = Definition::from_json(current->definition).layout.complex_key;
+  }
+  if (dictionary_.feed == Dictionary::Feed::Push && project_.publishes().empty()) {
+    fail_usage(R"({}: source="push" needs a <publish>, whose server gets the rows)",
+               dictionary_.origin);
   }
   if (dictionary_.feed == Dictionary::Feed::Direct) {
     direct_.emplace(direct_table(workspace.project, dictionary_));
@@ -69,6 +75,8 @@ Draft Drafter::for_server(const Publish& publish, const Capabilities& server,
   // Servers that read one folder can only have one config.
   drafted.definition.audience =
       publish.config_dir.empty() ? publish.to : publish.config_dir.string();
+  if (dictionary_.feed == Dictionary::Feed::Push)
+    attach_pushed_table(drafted.definition, project_, publish, server);
   return drafted;
 }
 

@@ -31,6 +31,7 @@ class Drafter {
   Draft draft(const Capabilities& server, const Precedent& precedent) const;
 
   Engine& engine_;
+  const Project& project_;
   const Dictionary& dictionary_;
   Manifest published_;
   std::optional<bool> had_complex_key_;

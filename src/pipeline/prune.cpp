@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "dictionary/config_file.h"
 #include "pipeline/drafter.h"
+#include "pipeline/push.h"
 #include "pipeline/report.h"
 #include "snapshot/store.h"
 
@@ -23,7 +24,10 @@ void prune_dictionary(const Project& project, const std::string& name) {
   for (const Publish& publish : project.publishes()) {
     if (store.active().id_used_by(publish.to).empty()) continue;
     Attempted removal;
-    removal.attempt([&] { open_deployment(project, publish, name)->remove(ids); });
+    removal.attempt([&] {
+      open_deployment(project, publish, name)->remove(ids);
+      drop_pushed_tables(project.connection(publish.to), name, {});
+    });
     if (!removal.error.empty()) errors.push_back(removal.error);
   }
   if (!errors.empty()) fail("{}", join(errors, "; "));

@@ -9,6 +9,7 @@
 #include "dictionary/render.h"
 #include "pipeline/drafter.h"
 #include "pipeline/guesses.h"
+#include "pipeline/push.h"
 #include "pipeline/refusals.h"
 #include "pipeline/serve_probe.h"
 #include "snapshot/store.h"
@@ -27,6 +28,10 @@ void move_user(Manifest& manifest, const std::string& user, const std::string& i
     if (other != id) edition.confirmed_by.erase(user);
   }
   manifest.editions.at(id).used_by.insert(user);
+}
+
+bool is_pushed(const Definition& definition) {
+  return definition.direct && definition.direct->is_pushed;
 }
 
 /// One <publish>, on its way through the steps. A step that fails ends its way.
@@ -195,10 +200,40 @@ class Publication {
       };
       if (!server.touched || any_server(has_taken_config)) continue;
       Attempted undoing;
+      undoing.attempt([&] { push_back_earlier_rows(server); });
       undoing.attempt([&] { server.deployment->roll_back(); });
       if (!undoing.error.empty()) log::warn("while rolling back '{}': {}", name_, undoing.error);
     }
     if (!recording.error.empty()) fail("{}", recording.error);
+    for (const Server& server : servers_) drop_unused_tables(server);
+  }
+
+  /// The tables of the definitions that the server may have.
+  static Strings pushed_tables(const Manifest& manifest, const Server& server) {
+    Strings tables;
+    for (const auto& [id, edition] : manifest.editions) {
+      const Definition definition = Definition::from_json(edition.definition);
+      if (edition.used_by.contains(server.name()) && is_pushed(definition))
+        tables.push_back(definition.direct->table);
+    }
+    return tables;
+  }
+
+  void push_back_earlier_rows(const Server& server) const {
+    const Definition& failed = server.draft.definition;
+    if (!is_pushed(failed) || !has(pushed_tables(before_, server), failed.direct->table)) return;
+    push_snapshot(workspace_, *server.publish, name_, before_.id_used_by(server.name()));
+  }
+
+  void drop_unused_tables(const Server& server) const {
+    if (!server.ok() || !server.touched) return;
+    const Strings kept = pushed_tables(next_, server);
+    if (kept.empty() && pushed_tables(before_, server).empty()) return;
+    Attempted dropping;
+    dropping.attempt(
+        [&] { drop_pushed_tables(workspace_.project.connection(server.name()), name_, kept); });
+    if (!dropping.error.empty())
+      log::warn("'{}' is published, but an earlier table of it is left: {}", name_, dropping.error);
   }
 
   void update(Server& server) {
@@ -209,6 +244,8 @@ class Publication {
     }
     server.touched =
         edition.confirmed_by.erase(server.name()) == 0 || !server.deployment->holds(server.draft);
+    if (server.touched && is_pushed(definition))
+      push_snapshot(workspace_, *server.publish, name_, server.id);
     if (server.touched) server.deployment->apply(server.draft);
     edition.confirmed_by.insert(server.name());
     move_user(next_, server.name(), server.id);

@@ -149,6 +149,11 @@ void check_layout(const Element& root, const Dictionary& dictionary) {
 void check_direct(const Element& root, const Dictionary& dictionary, bool has_table,
                   const std::string& scheme) {
   if (!root.knows("source") || !root.knows("from")) return;
+  if (dictionary.feed == Dictionary::Feed::Push) {
+    if (dictionary.replicas.size() > 1)
+      throw root.error("", R"(source="push" takes one <replica>)");
+    return;
+  }
   if (dictionary.feed != Dictionary::Feed::Direct) {
     if (!dictionary.replicas.empty()) throw root.error("", R"(<replica> needs source="direct")");
     return;
@@ -212,7 +217,9 @@ void read_dictionary(Element& root, Definitions& definitions) {
                  {{"exclusive", false}, {"inclusive", true}}),
           custom("layout", [&](const std::string& value) { store_layout(value, dictionary); }),
           choice("source", dictionary.feed,
-                 {{"http", Dictionary::Feed::Http}, {"direct", Dictionary::Feed::Direct}}),
+                 {{"http", Dictionary::Feed::Http},
+                  {"direct", Dictionary::Feed::Direct},
+                  {"push", Dictionary::Feed::Push}}),
           custom("lifetime", [&](const std::string& value) { store_lifetime(value, dictionary); }),
       },
       {each("attribute", read_attribute), each("option", read_option),

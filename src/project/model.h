@@ -215,7 +215,7 @@ struct Replica {
 
 struct Dictionary {
   enum class Versions { Current, Latest, History, All };
-  enum class Feed { Http, Direct };
+  enum class Feed { Http, Direct, Push };
 
   std::string name;
   std::string from;  ///< A transform's name.

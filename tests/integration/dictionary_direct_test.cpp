@@ -152,6 +152,45 @@ TEST_CASE("MySQL replicas are tried by priority", "[dictionary][direct]") {
   CHECK(names() == "Ann|Rob");
 }
 
+TEST_CASE("a pushed dictionary needs no serve, and is rolled back like any other",
+          "[dictionary][push]") {
+  Published project(GENERATE(true, false));
+  project.stop_serve();
+  const auto define = [&](const std::string& attributes, const std::string& children = {}) {
+    const std::string port =
+        fmt::format(R"(<replica host="127.0.0.1" port="{}"/>)", project.server.tcp_port());
+    project.write(
+        "dictionaries/people.xml",
+        fmt::format(R"(<dictionary name="{}" from="people" source="push" {}>{}{}</dictionary>)",
+                    project.name, attributes, project.server.takes_xml() ? port : "", children));
+  };
+  const auto tables = [&] {
+    return project.server.query(fmt::format(
+        "SELECT count() FROM system.tables WHERE name LIKE '{}_dimsmith_rows%'", project.name));
+  };
+  define("");
+  CHECK(project.run_status() == "reloaded");
+  CHECK(project.run_status() == "unchanged");
+  project.set_rows("1,Anne\n2,Bob\n");
+  CHECK(project.run_status() == "reloaded");
+  CHECK(project.name_of(1) == "Anne");
+  project.set_select("id, name, upper(name) AS loud");
+  CHECK(project.run_status() == "reloaded");
+  CHECK(project.get("loud", "toUInt64(2)") == "BOB");
+  CHECK(tables() == "1");
+  project.succeed({"status"});
+
+  project.set_rows("1,Zed\n2,Bob\n");
+  define(R"(layout="no_such_layout")", R"(<option name="a" value="1"/>)");
+  CHECK_THAT(project.refused(), !Contains("clickhouse-secret"));
+  project.reload();
+  CHECK(project.name_of(1) == "Anne");
+
+  fs::remove(project.path("dictionaries/people.xml"));
+  project.succeed({"publish", "--prune"});
+  CHECK(tables() == "0");
+}
+
 TEST_CASE("ClickHouse reads a table of ClickHouse", "[dictionary][direct]") {
   const Published project(GENERATE(true, false));
   const std::string table = project.name + "_table";
