@@ -2,9 +2,7 @@
 # Customers joined to addresses on MariaDB: a first load, then nights on which 1% change.
 
 cp -r "$repository/bench/customers" .
-start_mariadb
-say "Seeding $rows customers"
-sql --init-command="SET @rows = $rows" <customers/sql/seed.sql >/dev/null
+run_case seed
 
 for round in 1 2 3; do
   say "First load $round of 3"
