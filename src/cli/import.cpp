@@ -1,4 +1,5 @@
 #include <cmath>
+#include <future>
 
 #include <nlohmann/json.hpp>
 
@@ -66,6 +67,9 @@ Exit run_import(Invocation& invocation) {
       .name = invocation.arguments[0], .mode = PlainTable::Mode::Append, .origin = "import"};
 
   const std::unique_ptr<Engine> engine = open_embedded_engine(fs::temp_directory_path());
+  // The engine starts while the table is opened and the file is copied.
+  const auto started =
+      std::async(std::launch::async, [&] { engine->new_session()->execute("SELECT 1"); });
   std::optional<Copy> copy;
   const auto open = [&] {
     copy.emplace(*engine, table, connection,

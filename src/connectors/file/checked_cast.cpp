@@ -149,9 +149,10 @@ class CheckedCast : public RowStream {
       }
     };
     while (next_faulty()) {
-      const auto number = [&](size_t i) { return std::stoull(std::string(*faulty->value(i))); };
-      TextRow row;
-      for (size_t i = 0; i < columns_.size(); ++i) row.emplace_back(faulty->value(i + 2));
+      std::vector<std::optional<std::string_view>> found(columns_.size() + 2);
+      for (size_t i = 0; i < found.size(); ++i) faulty->read(i, found[i]);
+      const auto number = [&](size_t i) { return std::stoull(std::string(found[i].value())); };
+      const TextRow row(found.begin() + 2, found.end());
       const std::string why = reason(number(0), number(1), row[number(1)]);
       if (rejects_ == nullptr) throw Error(why);
       rejects_->add(why, names_of(schema_), row);

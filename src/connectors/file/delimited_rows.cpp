@@ -90,7 +90,10 @@ class DelimitedRows : public TextRows {
       // The engine would drop a row's extra cells and make up its missing ones. One more column
       // and these defaults show both.
       const bool may_lack = i + 1 == needed_ || i + 1 == cells_.size();
-      structure.push_back(fmt::format("c{} Nullable(String){}", i,
+      // Only text tells `""` from nothing, and the engine is faster when it need not.
+      const bool needs_null = escaped_ || options_.null_text || !null_text_.empty() ||
+                              takes_any_row_ || nullable_text_.contains(i);
+      structure.push_back(fmt::format("c{} {}{}", i, needs_null ? "Nullable(String)" : "String",
                                       may_lack ? " DEFAULT " + sql::text(absent_) : ""));
     }
     stop();
@@ -134,6 +137,9 @@ class DelimitedRows : public TextRows {
     needed_ = cell + 1;
     const Kind kind = declared != nullptr ? declared->type.kind : Kind::Other;
     if (kind == Kind::Nested) nested_.insert(cell);
+    if (declared != nullptr && declared->type.nullable &&
+        (kind == Kind::String || kind == Kind::Other))
+      nullable_text_.insert(cell);
     takes_any_row_ &= kind == Kind::String;
     takes_null_row_ &= declared != nullptr && (declared->type.nullable || kind == Kind::String);
   }
@@ -168,7 +174,7 @@ class DelimitedRows : public TextRows {
     }
     place_ = next_line_++;
     for (size_t i = 0; i < cells_.size(); ++i) {
-      cells_[i] = cursor_->value(i);
+      cursor_->read(i, cells_[i]);
     }
     // In a file of one column, an empty line is an empty field.
     if (cells_[0] == absent_ && needed_ == 1) {
@@ -273,6 +279,7 @@ class DelimitedRows : public TextRows {
   bool takes_null_row_ = true;  ///< Each column is declared as text or as Nullable.
   size_t needed_ = 0;           ///< The cells up to the last one with a name.
   std::set<size_t> nested_;     ///< The cells that are declared Array, Map or Tuple.
+  std::set<size_t> nullable_text_;
   std::optional<TextCursor> cursor_;
   Values cells_;
   TextRow unescaped_;

@@ -77,7 +77,7 @@ class JsonRows : public TextRows {
     }
     ++place_;
     for (size_t i = 0; i < values_.size(); ++i) {
-      values_[i] = cursor_->value(i);
+      cursor_->read(i, values_[i]);
       if (values_[i] && compacted_[i] && nlohmann::json::accept(*values_[i])) {
         values_[i] = *compacted_[i] = compact(*values_[i]);
       }

@@ -1,6 +1,7 @@
 #include "connectors/file/text_file.h"
 
 #include <cerrno>
+#include <cstring>
 #include <functional>
 #include <future>
 
@@ -124,9 +125,15 @@ void TextFile::blank_out(size_t length) {
 }
 
 bool is_utf8(std::string_view text) {
-  unsigned bits = 0;
-  for (const char c : text) bits |= static_cast<unsigned char>(c);
-  return bits < 0x80 || utf8_length(text) == text.size();
+  constexpr uint64_t kNotAscii = 0x8080'8080'8080'8080;
+  uint64_t bits = 0;
+  size_t at = 0;
+  for (uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+    std::memcpy(&word, &text[at], sizeof word);
+    bits |= word;
+  }
+  for (; at < text.size(); ++at) bits |= static_cast<unsigned char>(text[at]);
+  return (bits & kNotAscii) == 0 || utf8_length(text) == text.size();
 }
 
 void refuse_bytes(std::string_view text, std::string_view holder) {

@@ -49,15 +49,16 @@ bool is_utf8(std::string_view text);
 /// Throws an Error that says where `text`, which `holder` holds, stops being UTF-8.
 [[noreturn]] void refuse_bytes(std::string_view text, std::string_view holder);
 
-/// The rows of a SELECT of `width` Nullable(String)s from one file, in the file's order.
+/// The rows of a SELECT of `width` Strings, Nullable or not, from one file, in the file's order.
 class TextCursor {
  public:
   /// `settings` are those of the format.
   TextCursor(Engine& engine, const std::string& select, const std::string& settings, size_t width);
 
   bool next() { return cursor_.next(); }
-  std::optional<std::string_view> value(size_t column) {
-    return cursor_.is_null(column) ? std::nullopt : std::optional(cursor_.text(column));
+  void read(size_t column, std::optional<std::string_view>& value) {
+    if (cursor_.is_null(column)) return value.reset();
+    value.emplace(cursor_.text(column));
   }
 
  private:
