@@ -88,7 +88,11 @@ PlainTable read_table(Element& element, const Transform& transform, const Defini
 Dimension read_dimension(Element& element, const std::string& transform,
                          const Definitions& definitions);
 
-/// Gives a file source without a format that of its extension.
+/// `others`, then the attributes that say how to read a source's file.
+std::vector<Attribute> with_file_attributes(Source& source, std::vector<Attribute> others);
+/// A source's `<column>`s.
+Child declared_columns(Source& source);
+/// Gives a file source without a format that of its extension, and refuses options without a use.
 void settle_format(Source& source, const Element& element);
 
 /// Gives an unnamed transform or dictionary its file's stem, and checks that the name is safe in

@@ -102,7 +102,12 @@ void read_replica(Element& element, Dictionary& dictionary) {
                 small_number("priority", replica.priority)});
 }
 
-void check_own_source(const Element& root) {
+void check_own_source(const Element& root, const Source& source) {
+  if (!root.has("file")) {
+    root.forbid({"format", "timezone"}, "applies only to a 'file'");
+    if (!source.declared.empty())
+      throw root.error("", "<column> applies only to a 'file'; an <attribute> takes a type");
+  }
   if (root.has("from")) {
     root.forbid({"connection", "table", "query", "file"}, "cannot go with 'from'");
   } else if (root.has("file")) {
@@ -196,43 +201,46 @@ void read_dictionary(Element& root, Definitions& definitions) {
     return Child{name, Child::Count::Many, [&, read](Element& child) { read(child, dictionary); }};
   };
   root.read(
-      {
-          label("name", dictionary.name),
-          custom("from", store_from),
-          custom("connection", store_connection),
-          text("table", source.table),
-          sql("query", source.query, scheme),
-          path("file", source.file),
-          list("key", dictionary.key),
-          choice("rows", dictionary.rows,
-                 {{"current", Versions::Current},
-                  {"latest", Versions::Latest},
-                  {"history", Versions::History},
-                  {"versions", Versions::All}}),
-          root.has("table") ? sql("where", source.where, scheme)
-                            : sql("where", dictionary.where, engine_dialect),
-          list("exclude", dictionary.exclude),
-          list("range", dictionary.range),
-          choice("range-end", dictionary.range_end_inclusive,
-                 {{"exclusive", false}, {"inclusive", true}}),
-          custom("layout", [&](const std::string& value) { store_layout(value, dictionary); }),
-          choice("source", dictionary.feed,
-                 {{"http", Dictionary::Feed::Http},
-                  {"direct", Dictionary::Feed::Direct},
-                  {"push", Dictionary::Feed::Push}}),
-          custom("lifetime", [&](const std::string& value) { store_lifetime(value, dictionary); }),
-      },
-      {each("attribute", read_attribute), each("option", read_option),
+      with_file_attributes(
+          source,
+          {
+              label("name", dictionary.name),
+              custom("from", store_from),
+              custom("connection", store_connection),
+              text("table", source.table),
+              sql("query", source.query, scheme),
+              path("file", source.file),
+              list("key", dictionary.key),
+              choice("rows", dictionary.rows,
+                     {{"current", Versions::Current},
+                      {"latest", Versions::Latest},
+                      {"history", Versions::History},
+                      {"versions", Versions::All}}),
+              root.has("table") ? sql("where", source.where, scheme)
+                                : sql("where", dictionary.where, engine_dialect),
+              list("exclude", dictionary.exclude),
+              list("range", dictionary.range),
+              choice("range-end", dictionary.range_end_inclusive,
+                     {{"exclusive", false}, {"inclusive", true}}),
+              custom("layout", [&](const std::string& value) { store_layout(value, dictionary); }),
+              choice("source", dictionary.feed,
+                     {{"http", Dictionary::Feed::Http},
+                      {"direct", Dictionary::Feed::Direct},
+                      {"push", Dictionary::Feed::Push}}),
+              custom("lifetime",
+                     [&](const std::string& value) { store_lifetime(value, dictionary); }),
+          }),
+      {declared_columns(source), each("attribute", read_attribute), each("option", read_option),
        each("replica", read_replica)});
   settle_name(dictionary.name, root);
-  check_own_source(root);
+  check_own_source(root, source);
+  settle_format(source, root);
   check_rows(root, dictionary, transform);
   check_layout(root, dictionary);
   check_direct(root, dictionary,
                root.has("table") || (transform != nullptr && transform->dimension), scheme);
   if (root.has("from")) return definitions.dictionaries.add(std::move(dictionary), root);
 
-  settle_format(source, root);
   source.name = dictionary.name;
   dictionary.from = "dictionary:" + dictionary.name;
   dictionary.has_own_source = true;

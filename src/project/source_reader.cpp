@@ -82,44 +82,11 @@ void check_kind(const Element& element, const Source& source) {
 
 }  // namespace
 
-void settle_format(Source& source, const Element& element) {
-  if (!source.is_file() || element.has("format")) return;
-  source.format = file_format_of(source);
-  if (!source.format.empty()) return;
-  throw element.error(
-      source.file.empty() ? "url" : "file",
-      fmt::format("the file's name does not tell its format; set 'format' to one of {}",
-                  join(file_formats())));
-}
-
-Source read_source(Element& element, const Definitions& definitions) {
-  Source source;
-  source.origin = element.origin();
+std::vector<Attribute> with_file_attributes(Source& source, std::vector<Attribute> others) {
   TextOptions& options = source.text;
-  std::string scheme;
-  const auto store_connection = [&](const std::string& name) {
-    scheme = definitions.connections.at(name).item.scheme;
-    source.connection = name;
-  };
-  element.read(
+  others.insert(
+      others.end(),
       {
-          required(label("name", source.name)),
-          custom("connection", store_connection),
-          text("table", source.table),
-          list("columns", source.columns),
-          sql("where", source.where, scheme),
-          sql("query", source.query, scheme),
-          text("tables", source.tables),
-          text("split-by", source.split_by),
-          count("parallel", source.parallel, kMostParallel),
-          custom("max-rate", [&](const auto& value) { source.max_rate = rate_of(value); }),
-          path("file", source.file),
-          url_attribute(source.download),
-          path("ca-file", source.download.ca_file),
-          max_size_attribute(source.download),
-          duration("timeout", source.download.timeout_seconds),
-          label("transform", source.transform),
-          choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
           word("format", source.format, file_formats()),
           zone("timezone", source.zone),
           text("encoding", options.encoding),
@@ -131,14 +98,64 @@ Source read_source(Element& element, const Definitions& definitions) {
           custom("decimal", [&](const auto& value) { options.decimal = decimal_mark_of(value); }),
           custom("date-format",
                  [&](const auto& value) { options.date_order = date_order_of(value); }),
-      },
-      {{"column", Child::Count::Many, [&](Element& child) { read_declared_column(child, source); }},
-       {"header", Child::Count::Many,
-        [&](Element& child) { read_header(child, source.download); }}});
+      });
+  return others;
+}
+
+Child declared_columns(Source& source) {
+  return {"column", Child::Count::Many,
+          [&](Element& child) { read_declared_column(child, source); }};
+}
+
+void settle_format(Source& source, const Element& element) {
+  if (source.is_file() && !element.has("format")) {
+    source.format = file_format_of(source);
+    if (source.format.empty()) {
+      throw element.error(
+          source.file.empty() ? "url" : "file",
+          fmt::format("the file's name does not tell its format; set 'format' to one of {}",
+                      join(file_formats())));
+    }
+  }
+  check_text_options(element, source.format);
+}
+
+Source read_source(Element& element, const Definitions& definitions) {
+  Source source;
+  source.origin = element.origin();
+  std::string scheme;
+  const auto store_connection = [&](const std::string& name) {
+    scheme = definitions.connections.at(name).item.scheme;
+    source.connection = name;
+  };
+  element.read(
+      with_file_attributes(
+          source,
+          {
+              required(label("name", source.name)),
+              custom("connection", store_connection),
+              text("table", source.table),
+              list("columns", source.columns),
+              sql("where", source.where, scheme),
+              sql("query", source.query, scheme),
+              text("tables", source.tables),
+              text("split-by", source.split_by),
+              count("parallel", source.parallel, kMostParallel),
+              custom("max-rate", [&](const auto& value) { source.max_rate = rate_of(value); }),
+              path("file", source.file),
+              url_attribute(source.download),
+              path("ca-file", source.download.ca_file),
+              max_size_attribute(source.download),
+              duration("timeout", source.download.timeout_seconds),
+              label("transform", source.transform),
+              choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
+          }),
+      {declared_columns(source), {"header", Child::Count::Many, [&](Element& child) {
+                                    read_header(child, source.download);
+                                  }}});
   check_kind(element, source);
   if (element.has("split-by") && !element.has("parallel")) source.parallel = 4;
   settle_format(source, element);
-  check_text_options(element, source.format);
   return source;
 }
 

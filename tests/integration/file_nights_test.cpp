@@ -45,4 +45,14 @@ TEST_CASE("a file's column types do not flip between nights", "[files]") {
   CHECK_THAT(project.run({"load", "selected"}).err, Contains("'007'"));
 }
 
+TEST_CASE("a dictionary takes the options of its own file", "[files]") {
+  const TestProject project;
+  project.write("a.txt", "1;007;1.200\n");
+  project.write("dictionaries/d.xml",
+                R"(<dictionary file='a.txt' key='id' format='csv' header='false' decimal=','>
+      <column name='id' type='UInt8'/><column name='code' type='String'/><column name='n' type='Int32'/></dictionary>)");
+  project.succeed({"run"});
+  CHECK(project.succeed({"sql", "SELECT * FROM d"}) == "1\t007\t1200\n");
+}
+
 }  // namespace dimsmith::test

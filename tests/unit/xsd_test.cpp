@@ -90,8 +90,7 @@ class Comparison {
   /// The `tag` nodes of a named type, with those of the groups that it refers to.
   std::map<std::string, pugi::xml_node> parts(const std::string& type, const std::string& tag) {
     const std::string of_type = "/*/*[not(self::xs:element)][@name='" + type + "']";
-    const std::string path =
-        "(" + of_type + " | /*/xs:group[@name=" + of_type + "//xs:group/@ref])//xs:" + tag;
+    const std::string path = "(" + of_type + " | /*/*[@name=" + of_type + "//@ref])//xs:" + tag;
     std::map<std::string, pugi::xml_node> found;
     for (const pugi::xpath_node& part : schema_.select_nodes(path.c_str())) {
       found[part.node().first_attribute().value()] = part.node();

@@ -148,7 +148,7 @@ class DelimitedRows : public TextRows {
     const std::string common = fmt::format(
         "input_format_{0}_detect_header = 0, "
         "input_format_{0}_allow_variable_number_of_columns = 1, "
-        "input_format_{0}_empty_as_default = 0",
+        "input_format_{0}_empty_as_default = 0, input_format_null_as_default = 0",
         escaped_ ? "tsv" : "csv");
     if (escaped_) return common + ", input_format_tsv_crlf_end_of_line = 1";
     // Parallel parsing splits a file by counting quotes, which an inch mark throws off.
@@ -166,6 +166,8 @@ class DelimitedRows : public TextRows {
       if (!cursor_->next()) fail("line {}: it ends inside an escape or a quote", place_);
     } catch (const Error& error) {
       const ParseFailure failure(error.what());
+      if (failure.reason == ParseFailure::kTooLarge)
+        fail("after line {}: {}", place_, failure.reason);
       if (!failure.row) fail("{}", failure.reason);
       fail("row {} below the header: {} ({})", *failure.row - 1,
            escaped_ ? "it is not valid TSV"

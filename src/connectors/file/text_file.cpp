@@ -147,9 +147,10 @@ void refuse_bytes(std::string_view text, std::string_view holder) {
 TextCursor::TextCursor(Engine& engine, const std::string& select, const std::string& settings,
                        size_t width)
     : stream_(std::make_unique<ReadAhead>(engine.stream(
-          fmt::format("{} SETTINGS parallelize_output_from_storages = 0, max_block_size = 16384, "
-                      "input_format_max_block_size_bytes = 8000000, {}",
-                      select, settings),
+          fmt::format(
+              "{} SETTINGS parallelize_output_from_storages = 0, max_block_size = 16384, "
+              "input_format_max_block_size_bytes = 8000000, max_memory_usage = 1000000000, {}",
+              select, settings),
           text_columns(width)))),
       cursor_(*stream_) {}
 
@@ -162,6 +163,7 @@ ParseFailure::ParseFailure(std::string_view message) {
   }
   message = message.substr(0, message.find("(in file/uri"));
   reason = message.substr(0, message.find_last_not_of(": ") + 1);
+  if (contains(reason, "memory limit")) reason = kTooLarge;
 }
 
 }  // namespace dimsmith

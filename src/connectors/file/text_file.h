@@ -68,6 +68,9 @@ class TextCursor {
 
 /// An error of the engine's parsers, without its dump of the rows.
 struct ParseFailure {
+  static constexpr std::string_view kTooLarge =
+      "a row takes over 1 GB of memory; is a quote left open?";
+
   explicit ParseFailure(std::string_view message);
 
   std::string reason;
