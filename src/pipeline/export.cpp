@@ -67,10 +67,10 @@ std::optional<uint64_t> Export::pass_through(const std::string& select, const Ou
   if (!counter.knows_format()) wanted.emplace("wait_end_of_query", "1");
 
   clickhouse::Answer answer = server.output_of(select, format.name, wanted);
-  for (std::string_view piece; !(piece = answer.next()).empty();) {
+  answer.pass_to([&](std::string_view piece) {
     counter.look_at(piece);
     sink(piece);
-  }
+  });
   if (!counter.at_end_of_row()) answer.fail_as_garbled();
   if (counter.knows_format()) return counter.rows();
   const std::optional<uint64_t> rows = answer.summary("result_rows");

@@ -57,7 +57,7 @@ class ClickHouseRunner : public StatementRunner {
     }
     if (!statement.is_query) wanted.emplace("wait_end_of_query", "1");
     clickhouse::Answer answer = server_.output_of(text, format, wanted);
-    for (std::string_view piece; !(piece = answer.next()).empty();) sink(piece);
+    answer.pass_to(sink);
     return find_word(text, "INSERT") == 0 ? answer.summary("written_rows") : std::nullopt;
   }
 

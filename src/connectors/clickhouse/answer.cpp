@@ -1,7 +1,5 @@
 #include "connectors/clickhouse/answer.h"
 
-#include <cstring>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -13,10 +11,8 @@ namespace {
 /// ClickHouse's error text, with its marks, has up to 16 KiB.
 constexpr size_t kTailBytes = size_t{17} << 10U;
 
-size_t find_bytes(std::string_view text, std::string_view part) {
-  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
-  return found == nullptr ? std::string_view::npos
-                          : static_cast<size_t>(static_cast<const char*>(found) - text.data());
+std::string broke_off(const Error& error) {
+  return fmt::format("the answer broke off: {}", error.what());
 }
 
 /// The error on the last line of an output, which is where servers without marks put it.
@@ -45,22 +41,44 @@ Answer::Answer(Client client, const std::string& sql, const Settings& settings)
 
 std::string_view Answer::next() {
   const std::string_view piece = receive();
-  // The error is not looked for in all of the output, since nothing follows it.
-  if (marks_errors() && find_bytes(tail_, error_mark_) != std::string_view::npos) fail_as_garbled();
+  if (has_marked_error()) fail_as_garbled();
   return piece;
 }
 
-std::string_view Answer::receive() {
-  std::string_view piece;
+void Answer::pass_to(const std::function<void(std::string_view)>& take) {
+  bool is_taking = false;
   try {
-    piece = exchange_->next();
+    exchange_->pass_rest_to([&](std::string_view piece) {
+      remember(piece);
+      if (has_marked_error()) return;
+      is_taking = true;
+      take(piece);
+      is_taking = false;
+    });
   } catch (const Error& error) {
-    fail_with_last_words(fmt::format("the answer broke off: {}", error.what()));
+    if (is_taking) throw;
+    fail_with_last_words(broke_off(error));
   }
+  if (has_marked_error()) fail_as_garbled();
+}
+
+std::string_view Answer::receive() {
+  try {
+    const std::string_view piece = exchange_->next();
+    remember(piece);
+    return piece;
+  } catch (const Error& error) {
+    fail_with_last_words(broke_off(error));
+  }
+}
+
+void Answer::remember(std::string_view piece) {
   const std::string_view end = piece.substr(piece.size() - std::min(piece.size(), kTailBytes));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kTailBytes - end.size())).append(end);
-  return piece;
 }
+
+/// The mark is not looked for in all of the output, since only the error's text follows it.
+bool Answer::has_marked_error() const { return marks_errors() && contains(tail_, error_mark_); }
 
 void Answer::fail_as_garbled() {
   for (size_t read = 0; read < kTailBytes;) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,8 @@ class Answer {
 
   /// Lasts until the next call. Empty only at the end.
   std::string_view next();
+  /// The same for all that is left, and faster.
+  void pass_to(const std::function<void(std::string_view)>& take);
   /// For an output that stops making sense: throws the error that the server put there, if any.
   [[noreturn]] void fail_as_garbled();
 
@@ -28,6 +31,8 @@ class Answer {
 
  private:
   std::string_view receive();
+  void remember(std::string_view piece);
+  bool has_marked_error() const;
   [[noreturn]] void fail_with_last_words(std::string_view otherwise) const;
 
   Client client_;

@@ -43,8 +43,7 @@ clickhouse::Answer ClickHouseDatabase::output_of(const std::string& sql, const s
 
 uint64_t ClickHouseDatabase::execute(const std::string& sql) {
   clickhouse::Answer answer = output_of(sql, "Null", {{"wait_end_of_query", "1"}});
-  while (!answer.next().empty()) {
-  }
+  answer.pass_to([](std::string_view) {});
   return answer.summary("written_rows").value_or(0);
 }
 

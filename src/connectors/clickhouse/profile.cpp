@@ -34,7 +34,7 @@ std::string from_hex(std::string_view hex) {
 Profile::Profile(const Client& client) {
   Answer answer(client, kQuestion, {});
   std::string output;
-  for (std::string_view piece; !(piece = answer.next()).empty();) output += piece;
+  answer.pass_to([&](std::string_view piece) { output += piece; });
   const std::vector<TextRow> rows = sql::parse_tab_separated(output);
   if (rows.empty() || rows[0].size() != 3) {
     fail("{}: the answer is not ClickHouse's; is this its HTTP port?", client.label());

@@ -21,11 +21,6 @@ Handle new_handle() {
   return handle;
 }
 
-size_t append_to(char* bytes, size_t /*one*/, size_t count, void* body) {
-  static_cast<std::string*>(body)->append(bytes, count);
-  return count;
-}
-
 void describe_request(CURL* curl, const Request& request) {
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
@@ -61,10 +56,27 @@ struct Exchange::State {
   std::array<char, CURL_ERROR_SIZE> reason{};
   std::string arrived;
   std::string given;
+  std::function<void(std::string_view)> take;
+  std::exception_ptr take_failure;
   std::optional<CURLcode> outcome;
   Handle handle = new_handle();
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(),
                                                               curl_multi_cleanup};
+
+  static size_t receive(char* bytes, size_t /*one*/, size_t count, void* self) {
+    constexpr size_t kPieceBytes = size_t{256} << 10U;
+    State& state = *static_cast<State*>(self);
+    try {
+      state.arrived.append(bytes, count);
+      if (!state.take || state.arrived.size() < kPieceBytes) return count;
+      state.take(state.arrived);
+      state.arrived.clear();
+      return count;
+    } catch (...) {
+      state.take_failure = std::current_exception();
+      return 0;
+    }
+  }
 
   bool has_news() const { return !arrived.empty() || outcome; }
 
@@ -74,6 +86,7 @@ struct Exchange::State {
         curl_multi_perform(multi.get(), &count) != CURLM_OK) {
       fail("libcurl failed");
     }
+    if (take_failure) std::rethrow_exception(take_failure);
     if (const CURLMsg* done = curl_multi_info_read(multi.get(), &count))
       outcome = done->data.result;
   }
@@ -96,8 +109,8 @@ Exchange::Exchange(Request request) : state_(new State{std::move(request)}) {
   describe_request(curl, state_->request);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, state_->headers.get());
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, state_->reason.data());
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_to);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &state_->arrived);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, State::receive);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, state_.get());
   curl_multi_add_handle(state_->multi.get(), curl);
 }
 
@@ -127,6 +140,11 @@ std::string_view Exchange::next() {
   state_->given.clear();
   std::swap(state_->given, state_->arrived);
   return state_->given;
+}
+
+void Exchange::pass_rest_to(const std::function<void(std::string_view)>& take) {
+  state_->take = take;
+  for (std::string_view piece; !(piece = next()).empty();) take(piece);
 }
 
 Response Exchange::rest() {

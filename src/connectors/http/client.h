@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -50,6 +51,9 @@ class Exchange {
   /// The next piece of the body, which lasts until the next call. It is empty only once the whole
   /// answer has come; a broken one throws, after all that did come.
   std::string_view next();
+  /// Gives what is left of the body to `take`, in pieces that stay in the processor's cache, which
+  /// those of next() may not. What `take` throws ends the exchange, and passes.
+  void pass_rest_to(const std::function<void(std::string_view)>& take);
   /// The head, and what is left of the body.
   Response rest();
 
