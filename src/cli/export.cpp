@@ -39,12 +39,14 @@ Exit export_rows(Invocation& invocation) {
     print_error("interrupted", json);
     return Exit::Failed;
   });
-  Export rows(connection, format, settings);
+  // Never closed: after --max-rows or a failure, that could read all the rest of the result.
+ static Export rows(connection, format, settings);
   const uint64_t count = rows.run(select, max_rows, [&](std::string_view piece) {
     file.write(piece);
     return true;
   });
 
+  // Ctrl-C must not report a failure once the file is in place.
   const Uninterrupted to_the_end;
   file.commit();
   const double seconds = std::round(stopwatch.seconds() * 1000) / 1000;
@@ -60,7 +62,6 @@ Exit export_rows(Invocation& invocation) {
     print(fmt::format("{}: {} exported ({:.2f} s)\n", path.string(), count_of(count, "row"),
                       seconds));
   }
-  // Closing a result that --max-rows cut short could read all the rest of it.
   finish(Exit::Done);
 }
 

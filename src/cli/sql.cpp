@@ -53,7 +53,7 @@ void make_sqlite_file_for_create(const Connection& connection, std::string_view 
   if (!fs::exists(connection.database)) File(connection.database, O_WRONLY | O_CREAT, 0644).sync();
 }
 
-[[noreturn]] void run_script(const Invocation& invocation, StatementRunner& runner) {
+Exit run_script(const Invocation& invocation, StatementRunner& runner) {
   const std::vector<Statement> script = runner.split(invocation.arguments.front());
   if (script.empty()) fail_usage("the statement is empty");
   if (invocation.json() && (invocation.has("format") || !script.back().format.empty())) {
@@ -80,8 +80,7 @@ void make_sqlite_file_for_create(const Connection& connection, std::string_view 
       print(result.object(changed));
     }
   }
-  // Closing a result that --max-rows cut short could read all the rest of it.
-  finish(Exit::Done);
+  return Exit::Done;
 }
 
 Exit run_sql(Invocation& invocation) {
@@ -90,7 +89,9 @@ Exit run_sql(Invocation& invocation) {
   if (invocation.has("on")) {
     const Connection connection = chosen_connection(invocation);
     make_sqlite_file_for_create(connection, script);
-    run_script(invocation, *runner_on(connection, settings));
+    // Never closed: after --max-rows or a failure, that could read all the rest of the result.
+static const auto runner = runner_on(connection, settings);
+return run_script(invocation, *runner);
   }
   for (const Option& option : with_connection_options()) {
     if (invocation.has(std::string(option.name))) fail_usage("--{} needs --on", option.name);
@@ -101,7 +102,7 @@ Exit run_sql(Invocation& invocation) {
     snapshots = create_dictionaries(*engine, invocation.project(), split_script(script));
   }
   apply_settings(*engine, settings);
-  run_script(invocation, *runner_in(engine));
+  return run_script(invocation, *runner_in(engine));
 }
 
 }  // namespace

@@ -43,11 +43,12 @@ void apply_settings(Engine& engine, const std::map<std::string, std::string>& se
 uint64_t format_rows(const std::shared_ptr<Engine>& engine, RowStream& rows,
                      const std::string& format, std::optional<uint64_t> max_rows,
                      const OutputSink& sink) {
-  // One reader keeps the order, and small row groups keep Parquet's memory flat.
+  // One reader keeps the order, and small row groups, encoded in turn, keep Parquet's memory flat.
   engine->execute(
       "SET parallelize_output_from_storages = 0, output_format_parquet_row_group_size_bytes = "
       "33554432, "
-      "date_time_64_output_format_cut_trailing_zeros_align_to_groups_of_thousands = 1");
+      "output_format_parquet_write_bloom_filter = 0, output_format_parquet_parallel_encoding = 0, "
+"date_time_64_output_format_cut_trailing_zeros_align_to_groups_of_thousands = 1");
   Pipe pipe;
   const Statement select{
       .text = first_rows_of(

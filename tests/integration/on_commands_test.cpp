@@ -65,6 +65,13 @@ TEST_CASE("the --on commands work on a SQL database by its URL", "[on]") {
   CHECK_THAT(none.fail_with(1, {"export", "--on", url, select, "-", "--format", "Nonsense"}),
              Contains("Nonsense"));
 
+  if (db.system() == System::MariaDb) {
+    // Its driver would read the rest of this before it let go.
+    const std::string endless = "SELECT * FROM seq_1_to_100000000000";
+    CHECK(on({"sql", endless, "--max-rows", "1"}) == "1\n");
+    none.fail_with(1, {"export", "--on", url, endless, "/dev/full", "--format", "csv"});
+  }
+
   on({"sql", "DELETE FROM t WHERE id > 1 RETURNING id", "--max-rows", "0"});
   CHECK(db.lines("SELECT id FROM t") == Strings{"1"});
 }
