@@ -28,6 +28,22 @@ struct Pipe {
   std::optional<File> write_end;
 };
 
+/// Leaves what the session has set already.
+void set_up_for_formatting(Engine& engine) {
+  std::map<std::string, std::string> settings = {
+      // One reader keeps the order.
+      {"parallelize_output_from_storages", "0"},
+      // Small row groups, encoded in turn, keep memory low.
+      {"output_format_parquet_row_group_size_bytes", "16777216"},
+      {"output_format_parquet_parallel_encoding", "0"},
+      {"output_format_parquet_write_bloom_filter", "0"},
+      {"date_time_64_output_format_cut_trailing_zeros_align_to_groups_of_thousands", "1"}};
+  for (const TextRow& row : engine.texts("SELECT name FROM system.settings WHERE changed")) {
+    settings.erase(row.at(0).value_or(""));
+  }
+  apply_settings(engine, settings);
+}
+
 }  // namespace
 
 std::string first_rows_of(const std::string& select, std::optional<uint64_t> rows) {
@@ -43,12 +59,7 @@ void apply_settings(Engine& engine, const std::map<std::string, std::string>& se
 uint64_t format_rows(const std::shared_ptr<Engine>& engine, RowStream& rows,
                      const std::string& format, std::optional<uint64_t> max_rows,
                      const OutputSink& sink) {
-  // One reader keeps the order, and small row groups, encoded in turn, keep Parquet's memory flat.
-  engine->execute(
-      "SET parallelize_output_from_storages = 0, output_format_parquet_row_group_size_bytes = "
-      "33554432, "
-      "output_format_parquet_write_bloom_filter = 0, output_format_parquet_parallel_encoding = 0, "
-"date_time_64_output_format_cut_trailing_zeros_align_to_groups_of_thousands = 1");
+  set_up_for_formatting(*engine);
   Pipe pipe;
   const Statement select{
       .text = first_rows_of(
