@@ -27,14 +27,17 @@ bool is_spreadsheet_tsv(Engine& engine, const TextFile& file, bool has_header,
   const std::string doubled_quote = any_line(R"re((^|\t)"[^"\t]*""([^"\t]|"")*"(\t|\r?$))re");
   const std::string quoted_separator =
       any_line(R"re((^|\t)"([^"\t]*[,;][^"\t]*"(\t|\r?$)|[^"]*(\t|$)))re");
+  // The patterns are slow, and most lines have nothing for them but `\N`.
   const TextRow found =
       engine
-          .texts(fmt::format("SELECT {}, {}, {}, {} FROM {}", bad_escape, any_line(R"(\\)"),
-                             doubled_quote, quoted_separator,
+          .texts(fmt::format(R"(SELECT {}, {}, {}, {} FROM {} WHERE position(line, '"') > 0 OR )"
+                             R"(countSubstrings(line, '\\') > countSubstrings(line, '\\N'))",
+                             bad_escape, any_line(R"(\\)"), doubled_quote, quoted_separator,
                              engine.read_file(file.path(), "LineAsString", "line String")))
           .at(0);
   if (found[0] == "1") return true;
-  const bool has_csv_quotes = found[2] == "1" || (found[3] == "1" && found[1] == "0");
+  const bool has_csv_quotes =
+      found[2] == "1" || (found[3] == "1" && found[1] == "0" && !file.has_bare_null());
   if (!has_csv_quotes || !rules.for_table || contains(file.head(), "\r\n")) return has_csv_quotes;
   if (!rules.format_is_stated) {
     fail(
@@ -167,7 +170,7 @@ class DelimitedRows : public TextRows {
     } catch (const Error& error) {
       const ParseFailure failure(error.what());
       if (failure.reason == ParseFailure::kTooLarge)
-        fail("after line {}: {}", place_, failure.reason);
+        fail("line {} or later: {}", next_line_, failure.reason);
       if (!failure.row) fail("{}", failure.reason);
       fail("row {} below the header: {} ({})", *failure.row - 1,
            escaped_ ? "it is not valid TSV"
