@@ -40,7 +40,7 @@ Exit export_rows(Invocation& invocation) {
     return Exit::Failed;
   });
   // Never closed: after --max-rows or a failure, that could read all the rest of the result.
- static Export rows(connection, format, settings);
+  static Export rows(connection, format, settings);
   const uint64_t count = rows.run(select, max_rows, [&](std::string_view piece) {
     file.write(piece);
     return true;

@@ -90,8 +90,8 @@ Exit run_sql(Invocation& invocation) {
     const Connection connection = chosen_connection(invocation);
     make_sqlite_file_for_create(connection, script);
     // Never closed: after --max-rows or a failure, that could read all the rest of the result.
-static const auto runner = runner_on(connection, settings);
-return run_script(invocation, *runner);
+    static const auto runner = runner_on(connection, settings);
+    return run_script(invocation, *runner);
   }
   for (const Option& option : with_connection_options()) {
     if (invocation.has(std::string(option.name))) fail_usage("--{} needs --on", option.name);

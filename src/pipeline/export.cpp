@@ -59,7 +59,8 @@ std::optional<uint64_t> Export::pass_through(const std::string& select, const Ou
   RowCounter counter(format_);
   // Totals would follow the rows as if they were some.
   if (!profile.accepts(wanted) || (!counter.knows_format() && !profile.counts_rows()) ||
-      (find_word(select, "WITH") != std::string::npos && find_word(select, "TOTALS") != std::string::npos)) {
+      (find_word(select, "WITH") != std::string::npos &&
+       find_word(select, "TOTALS") != std::string::npos)) {
     log::debug("the server cannot write this {} exactly, so the embedded engine does",
                format_.name);
     return std::nullopt;

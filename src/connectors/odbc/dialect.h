@@ -14,7 +14,7 @@ struct Dialect {
   std::string_view all_databases;   ///< A query, where the driver's list of catalogs is not that.
   std::string_view literal_prefix;
   bool backslash_is_plain = false;  ///< In a string literal.
-  bool is_sqlite = false;  ///< Whose columns may hold values of any type and length.
+  bool is_sqlite = false;           ///< Whose columns may hold values of any type and length.
   bool is_postgres = false;
 };
 

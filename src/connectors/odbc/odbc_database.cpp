@@ -109,7 +109,8 @@ class OdbcDatabase : public Database {
   }
 
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override {
-    const std::string select = fmt::format("SELECT {} FROM {}", join(exact_values(columns, from)), from);
+    const std::string select =
+        fmt::format("SELECT {} FROM {}", join(exact_values(columns, from)), from);
     if (session_.dialect().is_postgres)
       return odbc::postgres_cursor_rows(session_, select, columns, zone);
     return odbc::fetched_rows(session_, session_.execute(select), columns, zone);
@@ -117,10 +118,12 @@ class OdbcDatabase : public Database {
 
   Strings exact_values(const Schema& columns, const std::string& /*from*/) override {
     return spell_each(columns, [&](const Column& column) {
-      const bool may_be_float = column.type.kind == Kind::Float || (column.type.kind == Kind::String && !column.type.binary);
+      const bool may_be_float = column.type.kind == Kind::Float ||
+                                (column.type.kind == Kind::String && !column.type.binary);
       if (!session_.dialect().is_sqlite || !may_be_float) return name(column.name);
       // SQLite's driver would pass on only 15 digits.
-      return fmt::format("CASE typeof({0}) WHEN 'real' THEN quote({0}) ELSE {0} END", name(column.name));
+      return fmt::format("CASE typeof({0}) WHEN 'real' THEN quote({0}) ELSE {0} END",
+                         name(column.name));
     });
   }
 

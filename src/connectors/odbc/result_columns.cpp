@@ -57,8 +57,7 @@ Type decimal_type(const Described& column, const Dialect& dialect) {
 }
 
 Type type_of(const Described& column, const Dialect& dialect) {
-  if (dialect.is_sqlite)
-    return sqlite_declared_type(column.type_name).value_or(Type::text());
+  if (dialect.is_sqlite) return sqlite_declared_type(column.type_name).value_or(Type::text());
   const bool is_signed = column.is_unsigned == 0;
   switch (column.type) {
     case SQL_BIT: return Type::boolean();
