@@ -18,6 +18,11 @@ namespace {
 /// In characters of four bytes, with room for some numbers beside them.
 constexpr uint64_t kLongestKey = 720;
 
+/// Else MariaDB compares every pair of rows where a table has no index on the key.
+constexpr const char* kJoinByHash =
+    "SET sql_safe_updates = 0 /*M! , join_cache_level = 4, join_buffer_size = 16777216, "
+    "join_buffer_space_limit = 33554432 */";
+
 /// A connection on which no value is cut or replaced silently, and tk 0 stays 0.
 class StrictDatabase : public MysqlDatabase {
  public:
@@ -26,9 +31,8 @@ class StrictDatabase : public MysqlDatabase {
     MysqlDatabase::execute(
         "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', "
         "sql_quote_show_create = 1, sql_safe_updates = 0, lock_wait_timeout = 60"
-        // MariaDB then joins by hash where there is no index.
-        "/*M! , join_cache_level = 4, join_buffer_size = 16777216, join_buffer_space_limit = "
-        "33554432 */");
+        // MariaDB would turn a long list of keys into a join, which is slower than looking them up.
+        "/*M!100318 , in_predicate_conversion_threshold = 0 */");
   }
 };
 
@@ -97,6 +101,7 @@ class MysqlTarget : public SqlTarget {
         is_atomic(change) ? fill_aside(change) : evolve(change);
         if (change.evolution.creation == Evolution::Creation::InPlace)
           made_in_place_ = change.table.name;
+        if (change.upserts) database_.execute(kJoinByHash);
       }
       // Unlike BEGIN, this starts another transaction after a user's DDL has ended one.
       database_.execute("SET autocommit = 0");
