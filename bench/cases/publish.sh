@@ -4,11 +4,7 @@
 cp -rL "$repository/bench/served" .
 SERVE_PORT=$(free_port)
 export SERVE_PORT
-start_mariadb
-if ! sql --execute='USE crm' 2>/dev/null; then
-  say "Seeding $rows customers"
-  sql --init-command="SET @rows = $rows" <"$repository/bench/customers/sql/seed.sql" >/dev/null
-fi
+run_case seed
 sql --execute='CREATE DATABASE served CHARACTER SET utf8mb4 COLLATE utf8mb4_bin'
 dimsmith -C served load --quiet --at 2026-01-01 >/dev/null
 

@@ -107,7 +107,9 @@ void Decisions::decide_key() {
     reshaped = reshaped || stored.start != version.start || stored.end != version.end ||
                !same_version(rules_, stored.cells, version.cells);
     std::string action = update_action(index, version);
-    if (contains(action, "1")) pending_.push_back({std::move(action), version, version.is_open()});
+    if (!contains(action, "1")) continue;
+    pending_.push_back({std::move(action), version, version.is_open()});
+    changes_.updates_leave_open = changes_.updates_leave_open || version.is_open();
   }
   for (const auto& [tk, index] : unclaimed) {
     pending_.push_back({std::string(kDelete), key_.stored[index]});

@@ -45,6 +45,7 @@ struct Changes {
   Strings defaulted;  ///< The aliases of the slots in which all inserts have the default.
   /// The tks of the deletes and the updates.
   std::optional<RowSet> altered;
+  bool updates_leave_open = false;  ///< Whether any updated version is open afterwards.
   /// A SELECT of events to remember: `id`, `time`, `gone`, `load`, `sequence` and the fields.
   std::string events;
 
