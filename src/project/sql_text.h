@@ -15,7 +15,8 @@ std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view s
                                       Variables& variables);
 
 /// The same for one or more statements with semicolons between.
-std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql, std::string_view scheme,
-                                      Variables& variables);
+std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,
+                                                          std::string_view scheme,
+                                                          Variables& variables);
 
 }  // namespace dimsmith

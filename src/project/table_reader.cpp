@@ -17,16 +17,18 @@ ErrorLimit error_limit_of(const std::string& value) {
 }
 
 Child statements(const std::string& name, std::vector<SqlText>& target, const std::string& scheme) {
-  return {name, Child::Count::Many, [&](Element& element) {
-            for (auto& pieces : split_statements(element.read_text({}), scheme, element.variables())) {
-              target.push_back({std::move(pieces), element.origin()});
-            }
-          }};
+  return {
+      name, Child::Count::Many, [&](Element& element) {
+        for (auto& pieces : split_statements(element.read_text({}), scheme, element.variables())) {
+          target.push_back({std::move(pieces), element.origin()});
+        }
+      }};
 }
 
 }  // namespace
 
-PlainTable read_table(Element& element, const Transform& transform, const Definitions& definitions) {
+PlainTable read_table(Element& element, const Transform& transform,
+                      const Definitions& definitions) {
   const Source* only = transform.sources.size() == 1 ? transform.sources.data() : nullptr;
   const bool many = only != nullptr && !only->tables.empty();
   PlainTable table{.name = many ? "*" : transform.name, .origin = element.origin()};
@@ -40,17 +42,21 @@ PlainTable read_table(Element& element, const Transform& transform, const Defini
       {
           custom("connection", store_connection),
           text("name", table.name),
-          choice("mode", table.mode, {{"replace", Mode::Replace}, {"append", Mode::Append}, {"upsert", Mode::Upsert}}),
+          choice("mode", table.mode,
+                 {{"replace", Mode::Replace}, {"append", Mode::Append}, {"upsert", Mode::Upsert}}),
           list("key", table.key),
           count("batch-rows", table.batch_rows, kMostBatchRows),
-          custom("max-errors", [&](const auto& value) { table.max_errors = error_limit_of(value); }),
+          custom("max-errors",
+                 [&](const auto& value) { table.max_errors = error_limit_of(value); }),
           text("engine", table.engine),
           text("order-by", table.order_by),
           text("partition-by", table.partition_by),
       },
       {statements("before", table.before, scheme), statements("after", table.after, scheme)});
-  if (element.knows("mode") && table.mode != Mode::Upsert) element.forbid({"key"}, "needs mode=\"upsert\"");
-  const bool has_primary_key = only != nullptr && transform.select.empty() && (many || !only->table.empty());
+  if (element.knows("mode") && table.mode != Mode::Upsert)
+    element.forbid({"key"}, "needs mode=\"upsert\"");
+  const bool has_primary_key =
+      only != nullptr && transform.select.empty() && (many || !only->table.empty());
   if (table.mode == Mode::Upsert && !element.has("key") && !has_primary_key) {
     element.forbid({"mode"}, "is \"upsert\", so add 'key'");
   }

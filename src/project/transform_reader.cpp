@@ -35,12 +35,15 @@ SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
 
 /// A source with `tables` stands for many, so nothing that needs one set of columns can go with it.
 void check_many_tables(const Element& root, const Transform& transform, bool has_select) {
-  const bool many = std::ranges::any_of(transform.sources, [](const Source& each) { return !each.tables.empty(); });
+  const bool many = std::ranges::any_of(transform.sources,
+                                        [](const Source& each) { return !each.tables.empty(); });
   if (many && (!transform.table || has_select || !transform.checks.empty())) {
-    throw root.error("", "a source with 'tables' needs a <table>, and takes no <select> or <check>");
+    throw root.error("",
+                     "a source with 'tables' needs a <table>, and takes no <select> or <check>");
   }
   if (many && !contains(transform.table->name, "*")) {
-    throw root.error("", "with 'tables', the <table>'s name needs a * that stands for each table's name");
+    throw root.error(
+        "", "with 'tables', the <table>'s name needs a * that stands for each table's name");
   }
 }
 
@@ -78,7 +81,8 @@ void read_transform(Element& root, Definitions& definitions) {
     transform.dimension = read_dimension(element, transform.name, definitions);
   };
   const auto take_table = [&](Element& element) {
-    if (transform.dimension) throw element.error("", "<transform> takes only one of <dimension> and <table>");
+    if (transform.dimension)
+      throw element.error("", "<transform> takes only one of <dimension> and <table>");
     transform.table = read_table(element, transform, definitions);
   };
   root.read({label("name", transform.name)},
@@ -87,7 +91,7 @@ void read_transform(Element& root, Definitions& definitions) {
                 {"select", Child::Count::AtMostOne, take_select},
                 {"check", Child::Count::Many, take_check},
                 {"dimension", Child::Count::AtMostOne, take_dimension},
-{"table", Child::Count::AtMostOne, take_table},
+                {"table", Child::Count::AtMostOne, take_table},
             });
   settle_name(transform.name, root);
   if (!has_select && transform.sources.size() != 1) {

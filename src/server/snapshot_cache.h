@@ -23,7 +23,7 @@ class SnapshotCache {
     std::string snapshot;  ///< Its file's name.
     std::string form;
 
-    auto operator<=>(const Key&) const = default;
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr): it misreads <=>
   };
   using SharedIndex = std::shared_ptr<const KeyIndex>;
 

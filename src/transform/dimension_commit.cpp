@@ -183,7 +183,8 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
                                         are_events() ? std::optional(inserted) : std::nullopt);
     if (changes_.inserts) seal_other_columns(point);
     if (!are_events()) {
-      const Checksum still_open = untouched && changes_.updates_leave_open ? checksum_of_altered() : Checksum();
+      const Checksum still_open =
+          untouched && changes_.updates_leave_open ? checksum_of_altered() : Checksum();
       next.checksum = untouched && !unknown ? *untouched + still_open + open_inserts
                                             : open_checksum(target, layout_);
     }

@@ -54,7 +54,8 @@ Table touched_keys(Engine& engine, const Layout& layout, const Table& incoming,
 Checksum open_checksum(Target& target, const Layout& layout, Filter filter) {
   std::vector<Slot> slots(layout.fields.begin(), layout.fields.end());
   // A checksum notices NULL in any column. It only has to tell in which where NULL is expected.
-  for (size_t i = 0; i < slots.size(); ++i) slots[i].after.type.nullable &= layout.fields[i].recorded.type.nullable;
+  for (size_t i = 0; i < slots.size(); ++i)
+    slots[i].after.type.nullable &= layout.fields[i].recorded.type.nullable;
   if (layout.flag) slots.push_back(*layout.flag);
   filter.conditions.push_back(layout.is_open());
   return target.checksum(layout.table, columns_after(slots), filter);

@@ -41,7 +41,8 @@ struct Days : CopyProject {
 
   /// "rows|distinct rows|of the first day".
   std::string contents() const {
-    return to.value("SELECT count(*) AS n, count(DISTINCT id) AS ids, count(NULLIF(day, 1)) AS old FROM t");
+    return to.value(
+        "SELECT count(*) AS n, count(DISTINCT id) AS ids, count(NULLIF(day, 1)) AS old FROM t");
   }
   std::string complete() const {
     return fmt::format("{0}|{0}|{1}", mode == "replace" ? kRows : 2 * kRows,

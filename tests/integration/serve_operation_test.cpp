@@ -73,7 +73,7 @@ TEST_CASE("past their limit, the copies that were asked for longest ago go", "[s
   for (const char form : std::string_view("abacabLLa")) {
     cache.file({"d", snapshot, {form}}, [&] {
       made += form;
-      const auto file = std::make_shared<File>(File::temporary());
+      auto file = std::make_shared<File>(File::temporary());
       file->write(std::string(form == 'L' ? 99 : 10, form));
       return file;
     });

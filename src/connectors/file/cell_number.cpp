@@ -36,7 +36,7 @@ std::optional<std::string> as_time(double days, std::string_view shown, bool cou
   };
   if (!shows("ydmhs") || std::abs(days) >= kDaysToYear10000) return std::nullopt;
   // Spreadsheets keep milliseconds, and a double has hardly more.
-  const Micros span = std::llround(days * kDay / kMillisecond) * kMillisecond;
+  const Micros span = std::llround(days * static_cast<double>(kDay) / kMillisecond) * kMillisecond;
   if (contains(shown, "[h]") || (shows("hs") && !shows("yd") && span < kDay)) {
     const Micros length = std::abs(span);
     return fmt::format("{}{:02}{}", span < 0 ? "-" : "", length / (3600 * kSecond),

@@ -178,7 +178,7 @@ PostgresSession::Result PostgresSession::last_result() {
 PostgresSession::Result PostgresSession::checked(Result result) const {
   if (PQresultStatus(result.get()) != PGRES_FATAL_ERROR) return result;
   Strings parts;
-  for (const int field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
+  for (const char field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT}) {
     const char* part = PQresultErrorField(result.get(), field);
     if (part != nullptr) parts.push_back(on_one_line(part));
   }
