@@ -111,7 +111,8 @@ const Command* parse_command_line(const Strings& words, Invocation& invocation) 
   const bool too_many =
       command->most_arguments != Command::kMany && count > command->most_arguments;
   if ((too_many || count < command->fewest_arguments) && !invocation.has("help")) {
-    fail_usage("usage: dimsmith {}", usage_line(*command));
+    const bool takes_on = find_named(command->options, "on") != nullptr;
+    fail_usage("usage: dimsmith {}{}", usage_line(*command), takes_on ? " --on CONN" : "");
   }
   return command;
 }

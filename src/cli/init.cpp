@@ -15,7 +15,7 @@ struct ExampleFile {
 
 const std::vector<ExampleFile> kExampleFiles = {
 #include "example_project.inc"
-    {".gitignore", ".dimsmith/\ngenerated/\npublished/\nwarehouse.db*\n"},
+    {".gitignore", ".dimsmith/\ngenerated/\npublished/\nrejects/\nwarehouse.db*\n"},
 };
 
 /// Writes all of the files or none.

@@ -268,13 +268,24 @@ uint64_t SqlTarget::upsert(const TableName& table, RowStream& rows, const String
     fail("duplicate key: more than one row has {} = {}", join(key_names),
          join(spell_each(row, show_value_or_null)));
   }
+  Schema others = rows.schema();
+  std::erase_if(others, [&](const Column& column) { return has(key_names, column.name); });
+  if (!others.empty())
+    db.execute(update_from(locate(table.name), values, same_key(key), quoted_names(others)));
+  const std::string fresh =
+      fmt::format("{} AS v LEFT JOIN {} AS t ON {} WHERE t.{} IS NULL", values, locate(table.name),
+                  same_key(key), db.name(key.front().name));
+  // MySQL refuses even an INSERT of no rows if a column that it leaves out has no default.
+  const bool any_fresh =
+      !read_as_text(*db.read({{"n", Type::integer(64)}},
+                             fmt::format("(SELECT 1 AS n FROM {} LIMIT 1) AS f", fresh), {}))
+           .empty();
   const Strings columns = quoted_names(rows.schema());
-  db.execute(update_from(locate(table.name), values, same_key(key), columns));
   const uint64_t inserted =
-      db.execute(fmt::format("INSERT INTO {0} ({1}) SELECT v.{2} FROM {3} AS v LEFT JOIN {0} AS t "
-                             "ON {4} WHERE t.{5} IS NULL",
-                             locate(table.name), join(columns), join(columns, ", v."), values,
-                             same_key(key), db.name(key.front().name)));
+      !any_fresh
+          ? 0
+          : db.execute(fmt::format("INSERT INTO {} ({}) {}SELECT v.{} FROM {}", locate(table.name),
+                                   join(columns), insert_option(), join(columns, ", v."), fresh));
   db.execute(drop_temporary(values));
   return count - inserted;
 }

@@ -42,6 +42,8 @@ class SqlTarget : public Target {
   /// The names are quoted.
   virtual std::string update_from(const std::string& table, const std::string& values,
                                   const std::string& condition, const Strings& columns);
+  /// What lets an INSERT set any column.
+  virtual std::string insert_option() const { return {}; }
   virtual std::string begin() const { return "BEGIN"; }
   virtual std::string drop_temporary(const std::string& table) { return "DROP TABLE " + table; }
 

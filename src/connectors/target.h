@@ -28,6 +28,10 @@ struct StoredColumn {
   bool counts_bytes = false;      ///< Its length, though it holds text.
   bool holds_whole_type = false;  ///< It has no limits but those of the ClickHouse type.
 
+  /// For a type that would round or reinterpret some values: the engine's test for one of those.
+  std::function<std::string(const std::string& value)> bends;
+  bool may_become_nullable = false;  ///< A copy made it NOT NULL only because its source was.
+
   std::string default_value;  ///< To give a new column, as text; empty for none.
 
   Column column() const { return {name, type}; }

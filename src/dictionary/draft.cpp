@@ -75,7 +75,9 @@ Draft draft_dictionary(Engine& engine, const Dictionary& dictionary, const Dicti
     row_count = std::stoull(engine.run("SELECT count() FROM " + from, "TabSeparated"));
   }
   for (const Column& column : std::span(rows.schema).subspan(values.size())) {
-    const Type type = type_of(column);
+    Type type = type_of(column);
+    // There NULL reads as the default.
+    if (definition.layout.name == "ip_trie") type.nullable = false;
     const std::string stated = definition.traits_of(column).default_value;
     definition.attributes.push_back({column.name, type});
     values.push_back(as_dictionary_type(sql::name(column.name), column.type, type, stated));

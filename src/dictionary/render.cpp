@@ -44,12 +44,15 @@ Setting direct_source(const DirectSource& direct, const std::string& id) {
   }
   if (direct.tls) source.group.push_back(number("secure", 1));
   if (!direct.schema.empty()) source.group.push_back({"schema", direct.schema});
-  source.group.insert(source.group.end(),
-                      {{"user", direct.user},
-                       {"password", direct.password},
-                       {"db", direct.database},
-                       {"table", direct.table},
-                       {"where", fmt::format("{} /* {} */", direct.where, Definition::mark(id))}});
+  source.group.insert(
+      source.group.end(),
+      {{"user", direct.user},
+       // ClickHouse wants one for PostgreSQL, which ignores it where it asks for none.
+       {"password",
+        direct.password.empty() && direct.system == "postgresql" ? "none" : direct.password},
+       {"db", direct.database},
+       {"table", direct.table},
+       {"where", fmt::format("{} /* {} */", direct.where, Definition::mark(id))}});
   return source;
 }
 

@@ -13,17 +13,23 @@ namespace {
 
 using Depth = RunOptions::Depth;
 
+bool matches(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
 Strings matching_tables(Database& database, const Source& source) {
   const Strings patterns = spell_each(split(source.tables, ','), trim);
   Strings names;
   for (const auto& [name, is_view] : database.tables()) {
-    const bool matches =
-        std::ranges::any_of(patterns, [&, text = name](const std::string& pattern) {
-          return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-        });
-    if (matches && !is_view && !name.starts_with("dimsmith_")) names.push_back(name);
+    const bool is_named = std::ranges::any_of(
+        patterns, [&, text = name](const std::string& pattern) { return matches(pattern, text); });
+    if (is_named && !is_view && !name.starts_with("dimsmith_")) names.push_back(name);
   }
-  if (names.empty()) fail("{}: no table matches '{}'", source.origin, source.tables);
+  for (const std::string& pattern : patterns) {
+    if (std::ranges::any_of(names, [&](const std::string& name) { return matches(pattern, name); }))
+      continue;
+    fail("{}: no table matches '{}'", source.origin, pattern);
+  }
   return names;
 }
 
@@ -34,6 +40,21 @@ bool is_bare_copy(const Transform& transform) {
 }
 
 }  // namespace
+
+void keep_text_for_table(Workspace& workspace, const Transform& transform, Schema& guesses) {
+  if (!transform.table || !transform.select.empty() || !transform.sources.front().is_file()) return;
+  const Copy copy(*workspace.engine, *transform.table,
+                  workspace.project.connection(transform.table->connection),
+                  {.access = Access::Read});
+  for (const StoredColumn& column : copy.columns().value_or(StoredColumns())) {
+    const Column* guess = find_named(guesses, column.name);
+    if (column.type.kind != Kind::String || (guess != nullptr && guess->type.kind == Kind::String))
+      continue;
+    std::erase_if(guesses,
+                  [&](const Column& each) { return equals_ignoring_case(each.name, column.name); });
+    guesses.push_back({column.name, Type::text().with_nullable(column.type.nullable)});
+  }
+}
 
 CopyJob::Part::Part(const Transform& its_transform, const fs::path& rejects_file)
     : transform(its_transform),
@@ -71,9 +92,10 @@ void CopyJob::add_part(const Transform& transform, const std::string& file_stem)
   if (part.table.mode != PlainTable::Mode::Upsert || !part.table.key.empty()) return;
   const Source& source = transform.sources.front();
   part.table.key = sources_.database_of(source).primary_key(source.table);
-  if (part.table.key.empty())
-    fail("{}: table '{}' has no primary key, so the upsert needs 'key'", part.table.origin,
-         source.table);
+  if (part.table.key.empty()) {
+    fail("{}: table '{}' has no primary key, so it needs a <table> of its own with 'key'",
+         part.table.origin, source.table);
+  }
 }
 
 void CopyJob::add_sources(const std::function<void(const Transform&, Rejects&)>& add) {

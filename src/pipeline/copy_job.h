@@ -52,4 +52,8 @@ class CopyJob {
   std::deque<Part> parts_;
 };
 
+/// For a file that goes straight into a table, turns what was guessed of the table's text columns
+/// into text, so that `1.10` does not arrive as `1.1`.
+void keep_text_for_table(Workspace& workspace, const Transform& transform, Schema& guesses);
+
 }  // namespace dimsmith

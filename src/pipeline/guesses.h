@@ -4,8 +4,8 @@
 #include "project/project.h"
 
 /// A file's undeclared columns keep the types that they had in the last successful load. A
-/// dimension without a SELECT has them in its record. For other transforms they are in a file: in
-/// the data folder if a dictionary reads the source itself, and else in the state folder.
+/// dimension without a SELECT has them in its record. For other transforms they are in the
+/// project's `guessed/`. They shape results, so they are no cache.
 namespace dimsmith {
 
 /// Empty before the first load.

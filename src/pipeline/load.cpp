@@ -73,8 +73,10 @@ class Run {
   void add_sources(const Transform& transform, Rejects* rejects) {
     for (const Source& source : transform.sources) {
       if (source.transform.empty()) {
-        source_columns_[&transform][source.name] = sources_.add(
-            transform, source, rejects, earlier_guesses(workspace_.project, transform, source));
+        Schema earlier = earlier_guesses(workspace_.project, transform, source);
+        keep_text_for_table(workspace_, transform, earlier);
+        source_columns_[&transform][source.name] =
+            sources_.add(transform, source, rejects, earlier);
       } else if (!workspace_.project.transform(source.transform).has_target()) {
         add(source.transform);
       }

@@ -74,7 +74,22 @@ Table read_table(Workspace& workspace, const PlainTable& table) {
   const Connection& connection = workspace.project.connection(table.connection);
   const std::unique_ptr<Database> database = open_source(connection);
   const std::string name = database->name(table.name);
-  return workspace.engine->stage(*database->read(database->describe(name), name, connection.zone));
+  Engine& engine = *workspace.engine;
+  const Table stored =
+      engine.stage(*database->read(database->describe(name), name, connection.zone));
+  // A table's columns allow NULL whether or not its source's did.
+  std::vector<Slot> slots;
+  Schema wanted = stored.schema;
+  for (Column& column : wanted) {
+    slots.push_back({sql::name(column.name)});
+    column.type.nullable = false;
+  }
+  const std::string select = "SELECT * FROM " + stored.from;
+  admit_nulls(engine, select, slots, wanted);
+  Table rows =
+      engine.materialize(conformed(engine, select, stored.schema, wanted, Nulls::BecomeDefaults));
+  rows.schema = wanted;
+  return rows;
 }
 
 }  // namespace

@@ -8,7 +8,28 @@
 
 namespace dimsmith {
 
+namespace {
+
 using Mode = PlainTable::Mode;
+
+/// A flag, a FixedString or a type with rules of its own was chosen for more than its range.
+bool can_grow(const StoredColumn& stored, const Type& from) {
+  const Type& type = stored.type;
+  if (from.guessed || stored.may_alter || type.kind == Kind::Bool) return false;
+  if (type.kind == Kind::String) return type.is_plain() && from.kind == Kind::String;
+  return type.plain().kind == type.kind && same_family(type, from);
+}
+
+/// A ClickHouse date-time's zone decides how it prints and on which day it falls.
+Type in_zone_of(const Type& wider, const Type& earlier) {
+  if (wider.kind != Kind::DateTime || wider.name == earlier.name) return wider;
+  const size_t zone = earlier.name.find('\'');
+  return Type::parse(
+      fmt::format("DateTime64({}{}", wider.scale,
+                  zone == std::string::npos ? ")" : ", " + earlier.name.substr(zone)));
+}
+
+}  // namespace
 
 Copy::Copy(Engine& engine, PlainTable table, Connection connection, CopyOptions options)
     : engine_(engine),
@@ -66,6 +87,10 @@ TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
                                         const std::function<void()>& last_moment) {
   const Evolution evolution = evolution_for(rows.fits());
   ddl_ = writer_->ddl(evolution);
+  for (const auto& [from, to] : evolution.changed) {
+    log::info("a value needs column '{}' of table '{}' to grow from {} to {}", to.name, table_.name,
+              from.declared, to.declared);
+  }
   const bool guarded = table_.mode == Mode::Replace && !options_.allow_deletes && columns();
   std::optional<Batch> first = rows.next();
   if (!first) rejects.conclude(rows.rows_read() + rejected_earlier_);
@@ -115,13 +140,13 @@ std::vector<Fit> Copy::match(const Schema& selected, bool may_widen) {
     }
     fits.push_back(stored == nullptr ? Fit{from, made[fits.size()]}
                                      : match_stored(from, *stored, may_widen));
-    // A SQL database adds no NOT NULL column to a table that has rows.
-    if (stored == nullptr && columns() && !fits.back().to.holds_whole_type)
-      fits.back().to.type.nullable = true;
+    // In a SQL database that costs nothing, and lets the source drop the column or send NULL.
+    if (stored == nullptr && !fits.back().to.holds_whole_type) fits.back().to.type.nullable = true;
   }
   for (std::string& name : table_.key) {
     Fit& fit = fits.at(static_cast<size_t>(find_named(selected, name) - selected.data()));
     fit.is_key = true;
+    if (!columns()) fit.to.type.nullable = false;
     name = fit.to.name;
   }
   return fits;
@@ -131,11 +156,14 @@ Fit Copy::match_stored(const Column& from, const StoredColumn& stored, bool may_
   if (stored.generated) fail("column '{}' is computed by the database; leave it out", stored.name);
   Fit fit{from, stored};
   const Type& type = stored.type;
-  const bool can_grow = type.kind == Kind::String
-                            ? type.is_plain() && from.type.kind == Kind::String
-                            : type.plain().kind == type.kind && same_family(type, from.type);
-  if (!may_widen || !can_grow || from.type.guessed) return fit;
-  const StoredColumn wider = widened_column(*writer_, stored, from.type);
+  if (!may_widen) return fit;
+  StoredColumn wider =
+      can_grow(stored, from.type) ? widened_column(*writer_, stored, from.type) : stored;
+  if (stored.holds_whole_type) {
+    Type grown = in_zone_of(wider.type, type);
+    grown.nullable = type.nullable || (from.type.nullable && stored.may_become_nullable);
+    wider = writer_->columns_for({{stored.name, grown}}).front();
+  }
   if (wider.declared != stored.declared) fit.wider = wider;
   return fit;
 }
@@ -147,7 +175,9 @@ Evolution Copy::evolution_for(const std::vector<Fit>& fits) const {
     const StoredColumn* before = find_named(stored, fit.to.name);
     if (before == nullptr || before->name != fit.to.name) {
       evolution.added.push_back(fit.to);
-    } else if (fit.to.type.holds(before->type) && !before->type.holds(fit.to.type)) {
+    } else if (fit.to.type.holds(before->type) &&
+               (!before->type.holds(fit.to.type) ||
+                (fit.to.type.nullable && !before->type.nullable))) {
       evolution.changed.push_back({*before, fit.to});
     }
   }

@@ -46,6 +46,7 @@ std::vector<Limit> limits_of(const std::string& value, const Type& from, const S
                       is_key ? "which no key may hold" : "but the table has it NOT NULL"});
   }
   if (column.holds_whole_type) return limits;
+  if (column.bends) limits.push_back({column.bends(stored.value), cannot + " exactly"});
   if (type.kind == Kind::String) add_string_limits(stored.value, from, column, cannot, limits);
   if (type.kind == Kind::Float && column.refuses_nan) {
     limits.push_back({fmt::format("NOT isFinite({})", stored.value), cannot});

@@ -254,6 +254,108 @@ TEST_CASE("a ClickHouse table keeps its engine, and its materialized views get a
   CHECK_THAT(project.refused_copy(), Contains("'seen' is a MaterializedView table"));
 }
 
+TEST_CASE("an upsert on ClickHouse leaves the rows that it was not sent as they read", "[copy]") {
+  const People project(kClickHouse);
+  project.to.execute(
+      {"CREATE TABLE t (id Int32, name String, extra String, ver UInt8, raw String EPHEMERAL '', "
+       "h UInt64 MATERIALIZED length(raw)) ENGINE = ReplacingMergeTree(ver) ORDER BY id",
+       "SYSTEM STOP MERGES t",
+       "INSERT INTO t (id, extra, ver, raw) VALUES (1, 'new', 3, ''), (9, 'new', 3, 'abc')",
+       "INSERT INTO t (id, extra, ver) VALUES (1, 'old', 1), (9, 'old', 1)"});
+  project.set_copy(R"(mode="upsert")");
+  CHECK(project.copy() == "2 1 1 0");
+  CHECK(project.rows("id, name, extra, h") == "1|Ann|new|0 2|Bob||0 9||new|3");
+  project.set_copy(R"(mode="upsert" key="id,name")", "", R"(query="SELECT 1 AS id, name FROM s")");
+  CHECK_THAT(project.refused_copy(), Contains("would lose rows"));
+}
+
+TEST_CASE("a ClickHouse table follows its source and its <before>, and keeps its zones", "[copy]") {
+  const std::string mode = GENERATE("replace", "upsert", "append");
+  const People project(kClickHouse);
+  project.from.execute(
+      {"ALTER TABLE s MODIFY name VARCHAR(20) NOT NULL, ADD at DATETIME NOT NULL DEFAULT "
+       "'2024-01-01 20:00:00'"});
+  const std::string attributes =
+      fmt::format(R"(mode="{}" {})", mode, mode == "append" ? "" : R"(order-by="id")");
+  project.set_copy(attributes);
+  project.copy();
+  project.to.execute({"ALTER TABLE t MODIFY COLUMN at DateTime('Asia/Tokyo')"});
+  project.from.execute({"ALTER TABLE s MODIFY id BIGINT, MODIFY name VARCHAR(20)",
+                        "INSERT INTO s VALUES (5000000000, NULL, '1960-01-01')"});
+  project.copy();
+  project.set_copy(attributes,
+                   "<before>ALTER TABLE t ADD COLUMN IF NOT EXISTS n Int8 DEFAULT 4; ALTER TABLE t "
+                   "DROP INDEX IF EXISTS i</before>"
+                   "<after>ALTER TABLE t ADD INDEX i name TYPE bloom_filter</after>");
+  project.copy();
+  project.copy();
+  CHECK(project.to.lines("SELECT DISTINCT id, name, at, n FROM t WHERE id != 2 ORDER BY id") ==
+        Strings{"1|Ann|2024-01-02 05:00:00|4", "5000000000|NULL|1960-01-01 09:00:00|4"});
+}
+
+TEST_CASE("a file's text goes into a text column as it is written", "[copy]") {
+  const People project(GENERATE(kClickHouse, std::optional(System::MariaDb)));
+  project.to.create("t", "id INT, name VARCHAR(20) NOT NULL, day VARCHAR(20), other VARCHAR(9)");
+  project.write("a.csv", "id,name,day\n1,1.10,31.01.2024\n2,,01.02.2024\n");
+  project.write(
+      "transforms/t.xml",
+      R"(<transform><source name="s" file="a.csv"/><table connection="to"/></transform>)");
+  for (int night = 0; night < 2; ++night) {
+    project.copy();
+    CHECK(project.rows("id, name, day") == "1|1.10|31.01.2024 2||01.02.2024");
+  }
+}
+
+TEST_CASE("a value that the database would bend is rejected", "[copy]") {
+  struct Bent {
+    std::string type, good, bad;
+  };
+  const System system = GENERATE(System::MariaDb, System::Postgres);
+  const std::vector<Bent> columns =
+      system == System::MariaDb
+          ? std::vector<Bent>{{"FLOAT(7,2)", "1.24", "1.239"},
+                              {"TIME", "10:00:00", "10:00:00.7"},
+                              {"ENUM('x','it''s')", "it's", "2"},
+                              {"SET('x','y')", "x,y", "3"},
+                              {"YEAR", "2024", "24"},
+                              {"MEDIUMINT", "-8388608", "9000000"}}
+          : std::vector<Bent>{{"time(1)", "10:00:00.7", "10:00:00.75"},
+                              {"numeric(5,-2)", "1200", "1234"},
+                              {"interval day", "1 year 2 days", "1 day 02:00:00"},
+                              {"name", "a", std::string(70, 'a')},
+                              {"uuid", "61f0c404-5cb3-11e7-907b-a6006ad3dba0", "zz"}};
+  const CopyProject project(System::Sqlite, system);
+  Strings stored;
+  Strings texts;
+  for (const Bent& column : columns) {
+    stored.push_back(fmt::format("c{} {}", texts.size(), column.type));
+    texts.push_back(fmt::format("c{} TEXT", texts.size()));
+  }
+  project.to.create("t", join(stored));
+  project.from.create("s", join(texts));
+  for (size_t bad = 0; bad <= columns.size(); ++bad) {
+    const Strings row = spell_each(columns, [&](const Bent& column) {
+      return enclose(&column == columns.data() + bad ? column.bad : column.good, '\'');
+    });
+    project.from.execute({fmt::format("INSERT INTO s VALUES ({})", join(row))});
+  }
+  project.set_copy(R"(max-errors="9")");
+  CHECK(project.copy() == fmt::format("{} 1 0 {}", columns.size() + 1, columns.size()));
+}
+
+TEST_CASE("PostgreSQL's arrays and identity keys are upserted", "[copy]") {
+  const CopyProject project(System::Postgres, System::Postgres);
+  for (const auto& [db, table] : {std::pair(&project.from, "s"), std::pair(&project.to, "t")}) {
+    db->create(table, "id INT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n numeric[], w text[]");
+  }
+  project.from.execute(
+      {R"(INSERT INTO s (n, w) VALUES ('{{0.10000000000000000001},{NULL}}', ARRAY['[a]', 'q"\', E'\n', 'NULL', NULL]))"});
+  project.set_copy(R"(mode="upsert")");
+  CHECK(project.copy() == "1 1 0 0");
+  CHECK(project.copy() == "1 0 1 0");
+  CHECK(project.to.lines("SELECT t::text FROM t") == project.from.lines("SELECT s::text FROM s"));
+}
+
 TEST_CASE("the oldest ClickHouse takes copies too", "[copy]") {
   const People project(System::Sqlite);
   const ClickHouseServer& server = ClickHouseServer::oldest();

@@ -27,7 +27,7 @@ TEST_CASE("a file's column types do not flip between nights", "[files]") {
 
   night("1,n/a,1.5,7\n");
   project.succeed({"plan"});
-  CHECK_FALSE(fs::exists(project.path("published/guessed")));
+  CHECK_FALSE(fs::exists(project.path("guessed")));
   project.succeed({"run"});
   night("1.0,1.10,2,7.00\n");
   project.succeed({"run"});

@@ -27,7 +27,16 @@ void Appends::finish_earlier() const {
       table_.run("DROP TABLE " + sent);
     } else if (table_.count(sent) > 0) {
       log::info("finishing an append to {} that was cut off", table_.name());
-      deliver(sent, true);
+      try {
+        deliver(sent, true);
+      } catch (const Error& error) {
+        // Parts no longer fit a table that has been altered since.
+        if (!sent.ends_with(kByParts) || !contains(error.what(), "different")) throw;
+        const std::string by_rows = sent.substr(0, sent.size() - kByParts.size()) +
+                                    std::to_string(table_.count(table_.name()));
+        table_.run(fmt::format("RENAME TABLE {} TO {}", sent, by_rows));
+        deliver(by_rows, false);
+      }
     }
   }
 }
@@ -82,6 +91,7 @@ void Appends::insert_rest(const std::string& sent, uint64_t rows_before,
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   Schema columns;
   for (Record& column : table_.client().records("DESCRIBE TABLE " + sent)) {
+    if (!column["default_type"].empty() && column["default_type"] != "DEFAULT") continue;
     columns.push_back({column["name"], Type::parse(column["type"])});
   }
   std::string rest = sent;

@@ -12,6 +12,7 @@ namespace dimsmith::clickhouse {
 namespace {
 
 constexpr std::string_view kAside = "new";
+constexpr std::string_view kMadeByUs = " COMMENT 'Made by dimsmith'";
 
 const Settings kWriting = {
     {"async_insert", "0"},
@@ -22,6 +23,7 @@ const Settings kWriting = {
     {"input_format_null_as_default", "0"},
     {"input_format_skip_unknown_fields", "0"},
     {"flatten_nested", "0"},
+    {"insert_allow_materialized_columns", "1"},
     {"allow_suspicious_low_cardinality_types", "1"},
 };
 
@@ -84,23 +86,33 @@ ServerTable::ServerTable(const Connection& connection, const PlainTable& rules)
   database_engine_ =
       trim(client_.run("SELECT engine FROM system.databases WHERE name = currentDatabase()"));
   takes_parts_ = is_modern_ && (rules.engine.empty() || is_local_merge_tree(rules.engine));
+  engine_ = rules.engine.substr(0, rules.engine.find_first_of("( \n"));
 }
 
 void ServerTable::look() {
-  for (Record& table :
-       client_.records(fmt::format("SELECT engine, length(dependencies_table) AS views FROM "
-                                   "system.tables WHERE database = currentDatabase() AND name = {}",
-                                   sql::text(rules_.name)))) {
+  for (Record& table : client_.records(fmt::format(
+           "SELECT engine, length(dependencies_table) AS views, create_table_query AS created "
+           "FROM system.tables WHERE database = currentDatabase() AND name = {}",
+           sql::text(rules_.name)))) {
     exists_ = true;
     engine_ = table["engine"];
+    const std::string& created = table["created"];
+    created_as_ = created.substr(std::min(created.find(" (`"), created.size()));
     takes_parts_ = is_modern_ && is_local_merge_tree(engine_) && table["views"] == "0";
     columns_.emplace();
     for (Record& column : client_.records("DESCRIBE TABLE " + name_)) {
       StoredColumn& stored =
           columns_->emplace_back(column_for({column["name"], Type::parse(column["type"])}));
-      stored.generated = !column["default_type"].empty() && column["default_type"] != "DEFAULT";
+      const std::string& kind = column["default_type"];
+      stored.generated = !kind.empty() && kind != "DEFAULT";
+      stored.has_default = kind == "DEFAULT" || kind == "MATERIALIZED";
+      stored.may_become_nullable = contains(created, kMadeByUs);
     }
   }
+}
+
+std::string ServerTable::final_rows(const std::string& table) const {
+  return table + (engine_.ends_with("ingMergeTree") ? " FINAL" : "");
 }
 
 void ServerTable::require_replaceable() const {
@@ -148,9 +160,9 @@ uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
 
 std::string ServerTable::ddl(const std::string& table, const Evolution& evolution) const {
   if (!exists_) {
-    return fmt::format("CREATE TABLE {} (\n  {}) ENGINE = {}", table,
+    return fmt::format("CREATE TABLE {} (\n  {}) ENGINE = {}{}", table,
                        join(spell_each(evolution.added, definition), ",\n  "),
-                       engine_clauses(rules_, evolution.added));
+                       engine_clauses(rules_, evolution.added), is_modern_ ? kMadeByUs : "");
   }
   Strings clauses = spell_each(evolution.changed, [](const auto& change) {
     return "MODIFY COLUMN " + definition(change.to);
@@ -161,7 +173,12 @@ std::string ServerTable::ddl(const std::string& table, const Evolution& evolutio
 }
 
 void ServerTable::evolve(const Evolution& evolution) {
-  if (!evolution.empty()) run(ddl(name_, evolution));
+  const Strings grown =
+      spell_each(evolution.changed, [](const auto& change) { return definition(change.to); });
+  if (!evolution.empty()) {
+    with_context(grown.empty() ? "table " + name_ : "the rows need " + join(grown),
+                 [&] { run(ddl(name_, evolution)); });
+  }
   exists_ = true;
 }
 
@@ -179,8 +196,17 @@ Strings ServerTable::helpers(std::string_view kind, std::string_view rest) const
 std::string ServerTable::make_twin(const Evolution& evolution) const {
   // A random name is safe from the last statement of a killed run.
   std::string twin = helper_name(kAside, random_hex(4));
-  if (exists_) run(fmt::format("CREATE TABLE {} AS {}", twin, name_));
-  if (!evolution.empty()) run(ddl(twin, evolution));
+  Evolution rest = evolution;
+  // No ALTER changes the type of a key's column, even in an empty table.
+  std::string created = created_as_;
+  std::erase_if(rest.changed, [&](const Evolution::Change& change) {
+    const std::string before = definition(change.from);
+    const size_t at = created.find(before);
+    if (at != std::string::npos) created.replace(at, before.size(), definition(change.to));
+    return at != std::string::npos;
+  });
+  if (exists_) run(fmt::format("CREATE TABLE {}{}", twin, is_modern_ ? created : " AS " + name_));
+  if (!rest.empty()) run(ddl(twin, rest));
   return twin;
 }
 

@@ -13,7 +13,7 @@ class ServerTable {
  public:
   ServerTable(const Connection& connection, const PlainTable& rules);
 
-  /// Learns what the table holds. Call it once, with the lock held.
+  /// Learns what the table holds. Call it with the lock held.
   void look();
 
   const Client& client() const { return client_; }
@@ -23,6 +23,10 @@ class ServerTable {
   bool can_lock() const { return is_modern_; }
   /// Whether rows may arrive as parts of another table. Materialized views would miss those.
   bool takes_parts() const { return takes_parts_; }
+  /// Its rows as readers are meant to see them: with FINAL, if its engine folds them.
+  std::string final_rows(const std::string& table) const;
+  /// Whether its engine keeps one row for each sorting key.
+  bool keeps_one_per_key() const { return contains(engine_, "Replacing"); }
   /// Throws unless another table can take this one's place.
   void require_replaceable() const;
 
@@ -57,6 +61,7 @@ class ServerTable {
   std::optional<StoredColumns> columns_;
   bool exists_ = false;
   std::string engine_;
+  std::string created_as_;  ///< Its CREATE TABLE, from the first column on.
   std::string database_engine_;
   bool takes_parts_ = false;
 };

@@ -58,18 +58,34 @@ class Writer : public TableWriter {
     }
   }
 
-  Outcome append(const Evolution& evolution, RowStream& rows,
-                 const std::function<void()>& last_moment) {
-    const std::string helper =
-        table_.takes_parts() ? table_.make_twin(evolution) : table_.make_heap(rows.schema());
+  /// The user's statements may name the table and alter it, so twins are made only after them.
+  void run_before(Evolution& evolution) {
+    table_.evolve(std::exchange(evolution, {}));
+    run_each(rules_.before);
+    table_.look();
+  }
+
+  void insert(const std::string& table, const std::string& columns, const std::string& from) const {
+    table_.run(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}", table, columns, from));
+  }
+
+  std::string twin_of(const std::string& heap, const Schema& loaded) const {
+    std::string twin = table_.make_twin({});
+    insert(twin, sql::names(names_of(loaded)), heap);
+    return twin;
+  }
+
+  Outcome append(Evolution evolution, RowStream& rows, const std::function<void()>& last_moment) {
+    const bool fills_twin = table_.takes_parts() && rules_.before.empty();
+    std::string helper = fills_twin ? table_.make_twin(evolution) : table_.make_heap(rows.schema());
     const uint64_t count = table_.fill(helper, rows);
     const std::string digest = appends_.digest_of(helper, rows.schema());
     if (lock_) lock_->renew();
     const bool was_retry = appends_.has_receipt(digest);
     last_moment();
     if (!was_retry) {
-      table_.evolve(evolution);
-      run_each(rules_.before);
+      rules_.before.empty() ? table_.evolve(evolution) : run_before(evolution);
+      if (!fills_twin && table_.takes_parts()) helper = twin_of(helper, rows.schema());
       appends_.commit(helper, digest, count);
     }
     with_context("the rows are in, and the next run will not add them again",
@@ -77,19 +93,23 @@ class Writer : public TableWriter {
     return {.was_retry = was_retry};
   }
 
-  Outcome rebuild(const Evolution& evolution, RowStream& rows,
-                  const std::function<void()>& last_moment) {
-    const std::string twin = table_.make_twin(evolution);
-    const std::string incoming =
-        rules_.mode == Mode::Upsert ? table_.make_heap(rows.schema()) : twin;
+  Outcome rebuild(Evolution evolution, RowStream& rows, const std::function<void()>& last_moment) {
+    const bool is_upsert = rules_.mode == Mode::Upsert;
+    const bool fills_twin = !is_upsert && rules_.before.empty();
+    std::string twin = fills_twin ? table_.make_twin(evolution) : "";
+    const std::string incoming = fills_twin ? twin : table_.make_heap(rows.schema());
     const uint64_t count = table_.fill(incoming, rows);
-    if (incoming != twin) require_unique_keys(incoming);
+    if (is_upsert) require_unique_keys(incoming);
     if (lock_) lock_->renew();
-    // The user's statements may name the table, and a failed <after> needs something to go back to.
-    const bool has_statements = !rules_.before.empty() || !rules_.after.empty();
-    if (!columns() && has_statements) table_.evolve(evolution);
-    run_each(rules_.before);
-    const uint64_t matched = incoming == twin ? 0 : merge(incoming, count, rows.schema(), twin);
+    // A failed <after> needs a table to go back to.
+    if (!rules_.before.empty() || (!columns() && !rules_.after.empty())) run_before(evolution);
+    Outcome outcome;
+    if (is_upsert) {
+      twin = table_.make_twin(evolution);
+      outcome.matched = merge(incoming, count, rows.schema(), twin);
+    } else if (!fills_twin) {
+      twin = twin_of(incoming, rows.schema());
+    }
     last_moment();
     table_.swap_with(twin);
     try {
@@ -98,7 +118,7 @@ class Writer : public TableWriter {
       table_.swap_with(twin);
       throw;
     }
-    return {.matched = matched};
+    return outcome;
   }
 
   void require_unique_keys(const std::string& incoming) const {
@@ -116,36 +136,38 @@ class Writer : public TableWriter {
                  const std::string& twin) const {
     const std::string key = sql::names(rules_.key);
     const std::string names = sql::names(names_of(loaded));
-    const auto insert = [&](const std::string& columns, const std::string& from) {
-      table_.run(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}", twin, columns, from));
-    };
-    if (!columns()) {
-      insert(names, incoming);
-      return 0;
-    }
     Strings stored;
     Strings unloaded;
-    for (const StoredColumn& column : *columns()) {
-      if (!column.generated) stored.push_back(column.name);
+    for (const StoredColumn& column : columns().value_or(StoredColumns())) {
+      // Other rows keep their MATERIALIZED values, which may not be computable again.
+      if (!column.generated || column.has_default) stored.push_back(column.name);
       if (!column.generated && find_named(loaded, column.name) == nullptr)
         unloaded.push_back(column.name);
     }
+    const std::string old = table_.final_rows(table_.name());
     const std::string is_incoming = fmt::format("({0}) IN (SELECT {0} FROM {1})", key, incoming);
-    const std::string replaced = fmt::format("{} WHERE {}", table_.name(), is_incoming);
+    const std::string others = fmt::format("{} WHERE NOT ifNull({}, 0)", old, is_incoming);
+    const std::string replaced = fmt::format("{} WHERE {}", old, is_incoming);
     const std::string fresh =
         fmt::format("{} WHERE ({}) NOT IN (SELECT {} FROM {})", incoming, key, key, replaced);
-    insert(sql::names(stored),
-           fmt::format("{} WHERE NOT ifNull({}, 0)", table_.name(), is_incoming));
-    insert(names, unloaded.empty() ? incoming : fresh);
+    if (columns()) insert(twin, sql::names(stored), others);
+    insert(twin, names, unloaded.empty() ? incoming : fresh);
     if (!unloaded.empty()) {
       const std::string kept = sql::names(unloaded);
       insert(
-          names + ", " + kept,
+          twin, names + ", " + kept,
           fmt::format(
               "{0} AS i ALL INNER JOIN (SELECT {1}, {2} FROM {3} LIMIT 1 BY {1}) AS t USING ({1})",
               incoming, key, kept, replaced));
     }
-    return count - table_.count(fresh);
+    if (table_.keeps_one_per_key() &&
+        table_.count(table_.final_rows(twin)) < count + (columns() ? table_.count(others) : 0)) {
+      fail(
+          "table '{}' keeps one row for each value of its ORDER BY, so it would lose rows that "
+          "differ in the key ({})",
+          rules_.name, join(rules_.key));
+    }
+    return columns() ? count - table_.count(fresh) : 0;
   }
 
   const PlainTable& rules_;

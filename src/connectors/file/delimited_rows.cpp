@@ -76,7 +76,10 @@ class DelimitedRows : public TextRows {
         takes_any_row_(rules.for_table),
         cells_(header_.names.size() + 1) {
     for (size_t i = 0; i < header_.names.size(); ++i) {
-      if (!header_.names[i].empty()) add_column(i, find_named(rules.declared, header_.names[i]));
+      if (header_.names[i].empty()) continue;
+      const Column* known = find_named(rules.declared, header_.names[i]);
+      if (known == nullptr) known = find_named(rules.earlier, header_.names[i]);
+      add_column(i, known != nullptr && !known->type.guessed ? known : nullptr);
     }
     if (header_.below_title) {
       log::info("{}: taking {} for the header, and the text above it for a title", input.name,

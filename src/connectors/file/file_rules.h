@@ -13,6 +13,7 @@ class Rejects;
 struct FileRules {
   Schema declared;
   /// The types that an earlier load guessed. Such a column keeps its type, or refuses the value.
+  /// One that is not marked `guessed` counts as declared, if the file has it.
   Schema earlier;
   /// `declared` is a table's columns: the file may lack some and has no others, and a date-time
   /// without an offset is in its column's zone unless `zone_is_stated`.

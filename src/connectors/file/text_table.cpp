@@ -141,6 +141,7 @@ class TextTable {
           return equals_ignoring_case(reader.column().name, column.name);
         };
         if (std::ranges::any_of(readers_, is_it) || !column.type.nullable) continue;
+        if (known == &rules.earlier && !column.type.guessed) continue;
         readers_.emplace_back(absent_, &column, source, rules);
       }
     }

@@ -6,6 +6,8 @@
 #include <cppconn/resultset_metadata.h>
 #include <fmt/core.h>
 
+#include "connectors/bending.h"
+
 namespace dimsmith {
 namespace {
 
@@ -128,6 +130,31 @@ void fit_within(StoredColumns& columns, uint64_t budget, uint64_t (*bytes_of)(co
   }
 }
 
+bending::Test bending_of(const std::string& name, const StoredColumn& column) {
+  const std::string& declared = column.declared;
+  const auto test = [](std::string before, std::string after) -> bending::Test {
+    return [before = std::move(before), after = std::move(after)](const std::string& value) {
+      return before + value + after;
+    };
+  };
+  if (name == "time") return bending::unless_time(bending::first_argument(declared, 0));
+  if (name == "year") return test("nullIf(", ", 0) NOT BETWEEN 1901 AND 2155");
+  if (name == "mediumint")
+    return test("", column.type.is_signed ? " NOT BETWEEN -8388608 AND 8388607" : " > 16777215");
+  if (column.type.kind == Kind::Float && contains(declared, ",")) {
+    return [type = column.type.name,
+            digits = std::stoi(declared.substr(declared.find(',') + 1))](const std::string& value) {
+      return fmt::format("to{0}(round(toFloat64({1}), {2})) != {1}", type, value, digits);
+    };
+  }
+  // The server lists labels as the engine reads them, but shows an emoji in one as a question mark.
+  if ((name != "enum" && name != "set") || contains(declared, "?")) return {};
+  const std::string labels =
+      declared.substr(name.size() + 1, declared.rfind(')') - name.size() - 1);
+  if (name == "enum") return test("", fmt::format(" NOT IN ({})", labels));
+  return test(fmt::format("NOT hasAll(['', {}], splitByChar(',', ifNull(", labels), ", '')))");
+}
+
 }  // namespace
 
 Type mysql_result_type(::sql::ResultSetMetaData& result, unsigned column) {
@@ -158,6 +185,7 @@ void set_mysql_limits(StoredColumn& column) {
   const bool keeps_strings =
       name.starts_with("var") || name.ends_with("text") || name.ends_with("blob");
   column.counts_bytes = name.ends_with("text");
+  column.bends = bending_of(name, column);
   column.may_alter =
       rounds || name == "year" || (column.type.kind == Kind::String && !keeps_strings);
   column.refuses_nan = true;

@@ -1,5 +1,7 @@
 #include "connectors/postgresql/postgres_copy.h"
 
+#include <nlohmann/json.hpp>
+
 #include "base/digest.h"
 #include "base/error.h"
 #include "data/batch_builder.h"
@@ -43,6 +45,28 @@ void escape(const Column& column, std::string_view text, std::string& out) {
   out.append(text, done);
 }
 
+/// Numbers stay as they are written, which a JSON parser would not promise.
+std::string array_text(const Column& column, std::string_view json) {
+  std::string text;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c != '"' && c != '{') {
+      text += c == '[' ? '{' : c == ']' ? '}' : c;
+      continue;
+    }
+    size_t end = at + 1;
+    while (end < json.size() && json[end] != '"') end += json[end] == '\\' ? 2 : 1;
+    const auto element = nlohmann::json::parse(json.substr(at, end + 1 - at), nullptr, false);
+    if (!element.is_string())
+      fail("column '{}' holds {}, which is no array of plain values", column.name,
+           show_value(json));
+    text += '"' + replace_all(replace_all(element.get<std::string>(), "\\", "\\\\"), "\"", "\\\"") +
+            '"';
+    at = end;
+  }
+  return text;
+}
+
 class CopiedRows : public RowByRowStream {
  public:
   CopiedRows(PostgresSession& session, const Schema& columns, const Zone& zone)
@@ -79,7 +103,8 @@ RowStreamPtr receive_copy(PostgresSession& session, const Schema& columns, const
   return std::make_unique<CopiedRows>(session, columns, zone);
 }
 
-void send_copy(PostgresSession& session, RowStream& rows, const Zone& zone) {
+void send_copy(PostgresSession& session, RowStream& rows, const Zone& zone,
+               const std::vector<bool>& arrays) {
   constexpr size_t kPieceBytes = size_t{1} << 16U;
   const Schema& columns = rows.schema();
   std::string lines;
@@ -89,6 +114,8 @@ void send_copy(PostgresSession& session, RowStream& rows, const Zone& zone) {
         lines += kNull;
       } else if (columns[i].type.binary) {
         lines.append(kHexPrefix).append(to_hex(row.text(i)));
+      } else if (arrays[i] && row.text(i).starts_with('[')) {
+        escape(columns[i], array_text(columns[i], row.text(i)), lines);
       } else {
         escape(columns[i], row.text(i), lines);
       }

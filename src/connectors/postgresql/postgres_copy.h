@@ -7,6 +7,8 @@
 namespace dimsmith {
 
 RowStreamPtr receive_copy(PostgresSession& session, const Schema& columns, const Zone& zone);
-void send_copy(PostgresSession& session, RowStream& rows, const Zone& zone);
+/// `arrays` says which columns go into an array, so that their JSON must become PostgreSQL's text.
+void send_copy(PostgresSession& session, RowStream& rows, const Zone& zone,
+               const std::vector<bool>& arrays);
 
 }  // namespace dimsmith

@@ -172,17 +172,27 @@ RowStreamPtr PostgresDatabase::read(const Schema& columns, const std::string& fr
 }
 
 void PostgresDatabase::insert(const std::string& table, RowStream& rows, const Zone& zone) {
-  session_.execute(fmt::format("COPY {} ({}) FROM STDIN", table, names(names_of(rows.schema()))));
-  send_copy(session_, rows, zone);
+  const std::string columns = names(names_of(rows.schema()));
+  std::vector<bool> arrays;
+  for (const PostgresField& field :
+       session_.describe(fmt::format("SELECT {} FROM {}", columns, table)))
+    arrays.push_back(is_array(field));
+  session_.execute(fmt::format("COPY {} ({}) FROM STDIN", table, columns));
+  send_copy(session_, rows, zone, arrays);
 }
 
 /// An expression that prints as the field's plain type reads.
 std::string PostgresDatabase::exact(const PostgresField& field) {
   const std::string column = name(field.name);
   if (is_postgres_scalar(field)) return column + std::string(postgres_read_cast(field));
-  const std::string category =
-      fmt::format("SELECT typcategory FROM pg_type WHERE oid = {}", field.type);
-  return session_.query(category).at(0).at(0) == "A" ? fmt::format("to_json({})", column) : column;
+  return is_array(field) ? fmt::format("to_json({})", column) : column;
+}
+
+bool PostgresDatabase::is_array(const PostgresField& field) {
+  return !is_postgres_scalar(field) &&
+         session_.query(fmt::format("SELECT typcategory FROM pg_type WHERE oid = {}", field.type))
+                 .at(0)
+                 .at(0) == "A";
 }
 
 std::unique_ptr<Database> open_postgres_source(const Connection& connection) {

@@ -37,6 +37,7 @@ class PostgresDatabase : public Database {
  private:
   bool hold_described_tables();
   std::string exact(const PostgresField& field);
+  bool is_array(const PostgresField& field);
 
   Connection settings_;
   PostgresSession session_;

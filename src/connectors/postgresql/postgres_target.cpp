@@ -76,7 +76,8 @@ class PostgresTarget : public SqlTarget {
                          .has_default = row[3] == "t",
                          .generated = row[4] == "t",
                          .may_alter = !postgres_keeps_values(field),
-                         .refuses_nul = true});
+                         .refuses_nul = true,
+                         .bends = postgres_bending(row[1].value())});
     }
     return columns;
   }
@@ -266,6 +267,8 @@ class PostgresTarget : public SqlTarget {
     return fmt::format("({}) IN (VALUES ({}),({}))", database_.names(names_of(columns)),
                        join(nulls), join(tuples, "),("));
   }
+
+  std::string insert_option() const override { return "OVERRIDING SYSTEM VALUE "; }
 
   /// Nothing else analyzes a temporary table, and the planner must know how few rows it has.
   void prepare_for_join(const std::string& values, const std::string& id) override {

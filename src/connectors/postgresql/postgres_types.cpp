@@ -120,6 +120,38 @@ bool postgres_keeps_values(const PostgresField& field) {
           ((field.modifier - kHeader) & 0x400) == 0);
 }
 
+bending::Test postgres_bending(const std::string& declared) {
+  if (declared.ends_with("[]")) return {};
+  if (declared == "uuid") return bending::unless_matching(R"(^\{?([0-9a-fA-F]{4}-?){8}\}?$)");
+  if (declared == "name")
+    return [](const std::string& value) { return fmt::format("length({}) > 63", value); };
+  if (declared.starts_with("time ") || declared.starts_with("time(")) {
+    return bending::unless_time(bending::first_argument(declared, 6),
+                                contains(declared, "without") ? "" : " ?([-+Z].*)?");
+  }
+  // An interval with a precision or a last field drops all that is finer.
+  if (declared.starts_with("interval") && declared != "interval" && !declared.ends_with("second")) {
+    std::string units;
+    std::string clock = "00:00:00";
+    for (const char* unit : {"year", "mon", "day"}) {
+      units += fmt::format(R"(([-+]?\d+ {}[a-z]* ?)?)", unit);
+      if (declared.substr(declared.rfind(' ') + 1).starts_with(unit)) break;
+    }
+    if (declared.ends_with("hour")) clock = R"([-+]?\d+:00(:00)?)";
+    if (declared.ends_with("minute")) clock = R"([-+]?\d+:\d\d(:00)?)";
+    if (declared.ends_with(')'))
+      clock = fmt::format(R"([^.]*(\.\d{{0,{}}}0*)?)", bending::first_argument(declared, 0));
+    return bending::unless_matching(fmt::format("^{}({})?$", units, clock));
+  }
+  if (const size_t minus = declared.find(",-");
+      declared.starts_with("numeric(") && minus != std::string::npos) {
+    return [digits = std::stoi(declared.substr(minus + 1))](const std::string& value) {
+      return fmt::format("round({0}, {1}) != {0}", value, digits);
+    };
+  }
+  return {};
+}
+
 StoredColumn postgres_column_for(const Column& column) {
   StoredColumn stored{.name = column.name, .type = column.type.plain(), .refuses_nul = true};
   stored.type.has_zone = column.type.has_zone;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "connectors/bending.h"
 #include "connectors/postgresql/postgres_session.h"
 #include "connectors/target.h"
 
@@ -16,6 +17,9 @@ std::string_view postgres_read_cast(const PostgresField& field);
 
 /// Whether such a column gives back exactly what was written to it.
 bool postgres_keeps_values(const PostgresField& field);
+
+/// StoredColumn::bends for a type as format_type() spells it.
+bending::Test postgres_bending(const std::string& declared);
 
 StoredColumn postgres_column_for(const Column& column);
 
