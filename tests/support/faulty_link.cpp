@@ -24,6 +24,15 @@ int loopback_socket(int port, int (*attach)(int, const sockaddr*, socklen_t)) {
   return fd;
 }
 
+namespace {
+
+/// chDB's listener aborts on an HTTP request that ends inside its headers, so it gets none of one.
+bool is_torn_request(std::string_view bytes) {
+  return std::string_view("POST /").starts_with(bytes.substr(0, 6)) && !contains(bytes, "\r\n\r\n");
+}
+
+}  // namespace
+
 FaultyLink::FaultyLink(const Connection& server) : connection_(server), server_port_(server.port) {
   connection_.port = free_port();
   listener_ = loopback_socket(connection_.port, bind);
@@ -62,7 +71,10 @@ void FaultyLink::relay(const std::stop_token& stop) {
       if (ends[i].fd < 0 || ends[i].revents == 0 || has_failed()) continue;
       const ssize_t count =
           read(ends[i].fd, buffer.data(), std::min(buffer.size(), limit_ - passed_));
-      if (count <= 0 || send(ends[i ^ 1U].fd, buffer.data(), count, MSG_NOSIGNAL) != count) {
+      if (count > 0 && passed_ + static_cast<uint64_t>(count) >= limit_ &&
+          is_torn_request({buffer.data(), static_cast<size_t>(count)})) {
+        passed_ += static_cast<uint64_t>(count);
+      } else if (count <= 0 || send(ends[i ^ 1U].fd, buffer.data(), count, MSG_NOSIGNAL) != count) {
         hang_up(i);
       } else {
         passed_ += static_cast<uint64_t>(count);

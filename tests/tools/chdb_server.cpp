@@ -1,6 +1,5 @@
 // A recent ClickHouse server for tests: chDB, listening as the given config file says.
 
-#include <csignal>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -12,8 +11,6 @@ int main(int argc, char** argv) {
     std::fputs("usage: chdb_server CONFIG_FILE\n", stderr);
     return 2;
   }
-  // As in a real server, a client that hangs up must not end the process.
-  std::signal(SIGPIPE, SIG_IGN);
   std::string config = std::string("--config-file=") + argv[1];
   std::string query =
       "--query=SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; "
