@@ -11,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/export_file.h"
 #include "cli/format_options.h"
+#include "connectors/delimiter_swap.h"
 #include "pipeline/export_format.h"
 
 namespace dimsmith::cli {
@@ -41,8 +42,9 @@ Exit export_rows(Invocation& invocation) {
   });
   // Never closed: after --max-rows or a failure, that could read all the rest of the result.
   static Export rows(connection, format, settings);
+  DelimiterSwap swap({DelimiterSwap::kStandIn}, format.wide_delimiter);
   const uint64_t count = rows.run(select, max_rows, [&](std::string_view piece) {
-    file.write(piece);
+    format.wide_delimiter.empty() ? file.write(piece) : file.write(swap(piece));
     return true;
   });
 

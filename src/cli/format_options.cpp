@@ -1,6 +1,10 @@
 #include "cli/format_options.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "connectors/delimiter_swap.h"
+#include "connectors/file/text_file.h"
 #include "project/variables.h"
 
 namespace dimsmith::cli {
@@ -40,15 +44,19 @@ std::string meaning(const Words& words, std::string_view word, const std::string
 
 std::string extension_of(const fs::path& file) { return file.extension().string().erase(0, 1); }
 
-char delimiter_of(const std::string& word) {
+void set_delimiter(const std::string& word, FileFormat& format) {
   const std::string text = meaning(kDelimiters, word, word);
-  if (text.size() != 1 || static_cast<unsigned char>(text[0]) >= 0x80 ||
+  const auto starts_character = [](char c) {
+    return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
+  };
+  if (std::ranges::count_if(text, starts_character) != 1 || !is_utf8(text) ||
       contains("\"\\\r\n", text)) {
     fail_usage(
-        "--delimiter takes comma, tab, pipe, semicolon, space, or one ASCII character that is not "
+        "--delimiter takes comma, tab, pipe, semicolon, space, or one character that is not "
         "a double quote, a backslash or a line break");
   }
-  return text[0];
+  format.delimiter = text.size() == 1 ? text[0] : DelimiterSwap::kStandIn;
+  if (text.size() > 1) format.wide_delimiter = text;
 }
 
 void check_text_options(const Invocation& invocation, const FileFormat& format) {
@@ -90,8 +98,7 @@ FileFormat chosen_format(const Invocation& invocation, const fs::path& file) {
     format.name =
         meaning(kFormats, extension_of(format.compression.empty() ? file : file.stem()), "");
   }
-  if (const auto delimiter = invocation.value("delimiter"))
-    format.delimiter = delimiter_of(*delimiter);
+  if (const auto delimiter = invocation.value("delimiter")) set_delimiter(*delimiter, format);
   if (format.name.empty() && format.delimiter == 0 && file != "-") {
     fail_usage("the name {} does not tell the format; give --format",
                show_value(file.filename().string()));

@@ -61,6 +61,7 @@ Exit run_import(Invocation& invocation) {
   FileRules rules{.for_table = true,
                   .zone_is_stated = invocation.has("timezone"),
                   .format_is_stated = format.is_stated,
+                  .wide_delimiter = format.wide_delimiter,
                   .max_rows = chosen_max_rows(invocation).value_or(UINT64_MAX)};
   const Connection connection = chosen_connection(invocation);
   const PlainTable table{

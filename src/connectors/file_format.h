@@ -14,7 +14,8 @@ struct FileFormat {
   std::string compression;  ///< "gzip" or "zstd", by the file's name; or empty.
 
   // These are only for "csv" and "tsv".
-  char delimiter = 0;  ///< 0 unless stated. "tsv" has no other than a tab.
+  char delimiter = 0;          ///< 0 unless stated. "tsv" has no other than a tab.
+  std::string wide_delimiter;  ///< One beyond ASCII, for which `delimiter` is a stand-in.
   bool header = true;
   std::optional<std::string> null_text;
 

@@ -56,6 +56,11 @@ class ClickHouseRunner : public StatementRunner {
       }
     }
     if (!statement.is_query) wanted.emplace("wait_end_of_query", "1");
+    // SHOW cannot be a subquery.
+    if (max_rows && find_word(text, "SHOW") == 0) {
+      const clickhouse::Settings limit = {{"limit", std::to_string(*max_rows)}};
+      if (server_.profile().accepts(limit)) wanted.insert(limit.begin(), limit.end());
+    }
     clickhouse::Answer answer = server_.output_of(text, format, wanted);
     answer.pass_to(sink);
     return find_word(text, "INSERT") == 0 ? answer.summary("written_rows") : std::nullopt;

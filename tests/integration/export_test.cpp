@@ -120,7 +120,7 @@ TEST_CASE("export refuses a file that it could not write faithfully", "[export]"
   CHECK_THAT(refusal("a.xlsx", {}), Contains("not written"));
   CHECK_THAT(refusal("a.json", {"--null", ""}), Contains("for csv and tsv"));
   CHECK_THAT(refusal("a.csv", {"--null", "a,b"}), Contains("delimiter"));
-  CHECK_THAT(refusal("a.csv", {"--delimiter", "||"}), Contains("one ASCII character"));
+  CHECK_THAT(refusal("a.csv", {"--delimiter", "||"}), Contains("one character"));
   CHECK_THAT(refusal("a.csv", {"--delimiter", "."}), Contains("part of a value"));
   CHECK_THAT(refusal("a.csv", {"--max-rows", "many"}), Contains("whole number"));
   CHECK_THAT(refusal("a.csv", {}, "SELECT 1 FORMAT TSV"), Contains("--format"));

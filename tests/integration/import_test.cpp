@@ -163,6 +163,7 @@ TEST_CASE("every type comes back from an export exactly", "[import]") {
   project.check_round_trip("a.json");
   project.check_round_trip("a.csv", {"--no-header", "--delimiter", "pipe", "--null", "NULL"});
   project.check_round_trip("a.csv", {"--null", ""});
+  project.check_round_trip("a.csv", {"--delimiter", "§"});
   project.fill_original(composites(), ", n Nested(a UInt8, b String)");
   for (const std::string& file : kFiles) project.check_round_trip(file);
   project.fill_original(local_times());
@@ -209,6 +210,8 @@ TEST_CASE("import reads a file as its flags say", "[import]") {
   CHECK_THAT(project.import("a.jsonl", {"--json"}).out, Contains(R"("rows":1,)"));
   CHECK(project.server.query("SELECT count() FROM imported") == "2");
   CHECK(project.rows_from("a.csv", "").empty());
+  CHECK(project.rows_from("a.csv", "id§name\n1§\"a§\"\"§b\"\n2§5\" ¢", {"--delimiter", "§"}) ==
+        "(1,'a§\"§b',NULL,NULL),(2,'5\" ¢',NULL,NULL)");
 
   CHECK_THAT(project.rows_from("a.csv", "id,nmae\n1,a\n"),
              Contains("no column 'nmae' to fill; did you mean 'name'?"));

@@ -62,7 +62,7 @@ class DelimitedRows : public TextRows {
                   write_sheet_as_csv(UnpackedFile(input, engine.scratch_parent()).path(),
                                      options.sheet, options.decimal, take);
             },
-            options, end_mark_),
+            options, end_mark_, rules.wide_delimiter),
         header_(find_header(file_, options,
                             is_sheet_         ? '\0'
                             : format == "tsv" ? '\t'

@@ -21,6 +21,7 @@ struct FileRules {
   bool zone_is_stated = false;
   /// The user named the format, so a TSV file's quotes are not CSV's.
   bool format_is_stated = false;
+  std::string wide_delimiter;  ///< As in FileFormat.
   uint64_t max_rows = UINT64_MAX;
   Rejects* rejects = nullptr;  ///< If given, it gets the rows that do not fit.
 };

@@ -10,6 +10,7 @@
 #include <iconv.h>
 
 #include "base/error.h"
+#include "connectors/delimiter_swap.h"
 #include "project/variables.h"
 
 namespace dimsmith {
@@ -81,13 +82,17 @@ Schema text_columns(size_t width) { return Schema(width, {"", Type::text().with_
 }  // namespace
 
 TextFile::TextFile(const Engine& engine, const std::function<void(const TakeBytes&)>& read,
-                   const TextOptions& options, std::string_view last_line)
+                   const TextOptions& options, std::string_view last_line,
+                   const std::string& wide_delimiter)
     : folder_(engine.scratch_parent()), path_(folder_.path() / "text") {
   File copy(path_, O_WRONLY | O_CREAT | O_EXCL);
+  DelimiterSwap swap(wide_delimiter, {DelimiterSwap::kStandIn});
+  std::string swapped;
   const TakeBytes sink = [&](std::string_view text) {
     while (head_.empty() && text.starts_with(kByteOrderMark)) {
       text.remove_prefix(kByteOrderMark.size());
     }
+    if (!wide_delimiter.empty()) text = swapped = swap(text);
     head_is_all_ = head_.size() < kChunk;
     if (head_is_all_) head_ += text;
     look_at(text);
@@ -95,6 +100,7 @@ TextFile::TextFile(const Engine& engine, const std::function<void(const TakeByte
   };
   const bool is_decoded = !options.encoding.empty() && options.encoding != kBinaryEncoding;
   is_decoded ? read_decoded(read, options.encoding, sink) : read(sink);
+  if (!wide_delimiter.empty() && !last_bytes_.ends_with('\n')) sink("\n");
   if (!last_line.empty() && !last_bytes_.ends_with('\n')) copy.write("\n");
   copy.write(last_line);
 

@@ -16,7 +16,8 @@ class TextFile {
  public:
   /// `read` gives the original's bytes. `last_line` is put after them.
   TextFile(const Engine& engine, const std::function<void(const TakeBytes&)>& read,
-           const TextOptions& options, std::string_view last_line = {});
+           const TextOptions& options, std::string_view last_line = {},
+           const std::string& wide_delimiter = {});
 
   const fs::path& path() const { return path_; }
   /// The start of the text, and whether that is all of it.
