@@ -88,7 +88,7 @@ TEST_CASE("a copy that is killed and run again leaves each row once", "[copy][ki
 TEST_CASE("an append whose source or target is cut off, run again, leaves each row once",
           "[copy][cut]") {
   const Days project(
-      GENERATE(kClickHouse, std::optional(System::MariaDb), std::optional(System::Postgres)),
+      GENERATE(as<std::optional<System>>{}, std::nullopt, System::MariaDb, System::Postgres),
       "append");
   // With a materialized view, the rows cannot move as parts.
   const bool has_view = project.to.is_clickhouse() && GENERATE(false, true);

@@ -134,8 +134,8 @@ TEST_CASE("rows that do not fit count against max-errors", "[copy]") {
 }
 
 TEST_CASE("a column is widened only when a value needs it", "[copy]") {
-  const CopyProject project(System::MariaDb, GENERATE(kClickHouse, std::optional(System::MariaDb),
-                                                      std::optional(System::Postgres)));
+  const CopyProject project(System::MariaDb, GENERATE(as<std::optional<System>>{}, std::nullopt,
+                                                      System::MariaDb, System::Postgres));
   project.from.execute({"CREATE TABLE s (id BIGINT NOT NULL, n BIGINT NOT NULL, pad VARCHAR(1000))",
                         "INSERT INTO s SELECT seq, seq, repeat('x', 1000) FROM seq_1_to_30000"});
   project.to.create("t", "id SMALLINT, n SMALLINT");
@@ -294,7 +294,7 @@ TEST_CASE("a ClickHouse table follows its source and its <before>, and keeps its
 }
 
 TEST_CASE("a file's text goes into a text column as it is written", "[copy]") {
-  const People project(GENERATE(kClickHouse, std::optional(System::MariaDb)));
+  const People project(GENERATE(as<std::optional<System>>{}, std::nullopt, System::MariaDb));
   project.to.create("t", "id INT, name VARCHAR(20) NOT NULL, day VARCHAR(20), other VARCHAR(9)");
   project.write("a.csv", "id,name,day\n1,1.10,31.01.2024\n2,,01.02.2024\n");
   project.write(
