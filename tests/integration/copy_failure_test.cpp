@@ -76,7 +76,7 @@ TEST_CASE("a copy that is killed and run again leaves each row once", "[copy][ki
   const double seconds = stopwatch.seconds();
   project.start_over();
   std::mt19937 random(3);
-  for (int round = 0; round < rounds("DIMSMITH_KILLS", 3) / 3; ++round) {
+  for (int round = 0; round < rounds("DIMSMITH_KILLS", 6) / 3; ++round) {
     const auto load = project.start({"load"});
     std::this_thread::sleep_for(std::chrono::duration<double>(
         seconds * std::sqrt(std::uniform_real_distribution(0.0, 1.0)(random))));
@@ -97,7 +97,7 @@ TEST_CASE("an append whose source or target is cut off, run again, leaves each r
   project.connect(source.connection(), target.connection());
   std::mt19937 random(4);
   uint64_t bytes = 0;
-  for (int round = 0; round <= rounds("DIMSMITH_CUTS", 4); ++round) {
+  for (int round = 0; round <= rounds("DIMSMITH_CUTS", 6); ++round) {
     if (has_view)
       project.to.execute({"CREATE MATERIALIZED VIEW default.`" + project.to.connection().database +
                           "` ENGINE = Null AS SELECT id FROM t"});
