@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "data/chained_stream.h"
 #include "data/function_stream.h"
 #include "data/row_cursor.h"
 
@@ -93,36 +94,12 @@ class SqlTarget::Pieces {
   bool ended_ = false;
 };
 
-class SqlTarget::ChainedStream : public RowStream {
- public:
-  ChainedStream(SqlTarget& target, const TableName& table, Schema columns, const Filter& filter)
-      : database_(target.database()),
-        zone_(table.zone),
-        columns_(std::move(columns)),
-        pieces_(target, table, filter) {}
-
-  const Schema& schema() const override { return columns_; }
-
-  std::optional<Batch> next() override {
-    while (true) {
-      if (std::optional<Batch> batch = piece_ ? piece_->next() : std::nullopt) return batch;
-      piece_.reset();
-      const std::optional<std::string> from = pieces_.next();
-      if (!from) return std::nullopt;
-      piece_ = database_.read(columns_, *from, zone_);
-    }
-  }
-
- private:
-  Database& database_;
-  Zone zone_;
-  Schema columns_;
-  Pieces pieces_;
-  RowStreamPtr piece_;
-};
-
 RowStreamPtr SqlTarget::read(const TableName& table, const Schema& columns, const Filter& filter) {
-  return std::make_unique<ChainedStream>(*this, table, columns, filter);
+  const auto pieces = std::make_shared<Pieces>(*this, table, filter);
+  return std::make_unique<ChainedStream>(columns, [this, pieces, columns, zone = table.zone] {
+    const std::optional<std::string> from = pieces->next();
+    return from ? database().read(columns, *from, zone) : nullptr;
+  });
 }
 
 Checksum SqlTarget::checksum(const TableName& table, const Schema& columns, const Filter& filter) {

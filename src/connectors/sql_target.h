@@ -56,7 +56,6 @@ class SqlTarget : public Target {
 
  private:
   class Pieces;
-  class ChainedStream;
 
   /// Puts the rows into a temporary table with that table's types, and gives their number.
   uint64_t fill_values(const TableName& table, RowStream& rows);

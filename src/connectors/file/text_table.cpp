@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "connectors/file/chained_stream.h"
 #include "connectors/file/checked_cast.h"
 #include "connectors/file/column_reader.h"
 #include "connectors/file/declared_columns.h"
+#include "data/chained_stream.h"
 
 namespace dimsmith {
 namespace {

@@ -1,11 +1,11 @@
 #include "connectors/file/typed_file.h"
 
 #include "base/error.h"
-#include "connectors/file/chained_stream.h"
 #include "connectors/file/checked_cast.h"
 #include "connectors/file/declared_columns.h"
 #include "connectors/file/text_file.h"
 #include "connectors/file/unpack.h"
+#include "data/chained_stream.h"
 #include "engine/conversion.h"
 #include "engine/sql.h"
 
