@@ -12,8 +12,8 @@ namespace {
 using Catch::Contains;
 
 /// Its source `s` has Ann and Bob.
-struct People : CopyProject {
-  explicit People(std::optional<System> target, System source = System::MariaDb)
+struct PeopleCopy : CopyProject {
+  explicit PeopleCopy(std::optional<System> target, System source = System::MariaDb)
       : CopyProject(source, target) {
     from.execute({"CREATE TABLE s (id INT PRIMARY KEY, name VARCHAR(20))",
                   "INSERT INTO s VALUES (1, 'Ann'), (2, 'Bob')"});
@@ -25,7 +25,7 @@ struct People : CopyProject {
   }
 };
 
-void check_modes(const People& project) {
+void check_modes(const PeopleCopy& project) {
   CHECK_THAT(project.succeed({"plan"}),
              Contains("2 rows read, 2 inserted") && Contains("CREATE TABLE"));
   project.succeed({"check"});
@@ -64,11 +64,11 @@ void check_modes(const People& project) {
 }  // namespace
 
 TEST_CASE("a table is replaced, upserted and appended to", "[copy]") {
-  check_modes(People(GENERATE(values(kCopyTargets))));
+  check_modes(PeopleCopy(GENERATE(values(kCopyTargets))));
 }
 
 TEST_CASE("a table on MySQL 9 is replaced, upserted and appended to", "[copy][mysql9]") {
-  check_modes(People(System::Mysql9));
+  check_modes(PeopleCopy(System::Mysql9));
 }
 
 TEST_CASE("an upsert makes its table, and tells keys apart exactly", "[copy]") {
@@ -85,7 +85,7 @@ TEST_CASE("an upsert makes its table, and tells keys apart exactly", "[copy]") {
 }
 
 TEST_CASE("before and after run around the rows, and a failure takes all back", "[copy]") {
-  People project(GENERATE(values(kCopyTargets)));
+  PeopleCopy project(GENERATE(values(kCopyTargets)));
   project.to.create("log", "what VARCHAR(20), n BIGINT");
   project.environment["WHAT"] = "it's";
   const std::string hooks =
@@ -237,7 +237,7 @@ TEST_CASE("text goes into any ClickHouse type, and nothing is altered", "[copy]"
 
 TEST_CASE("a ClickHouse table keeps its engine, and its materialized views get appended rows",
           "[copy]") {
-  const People project(kClickHouse);
+  const PeopleCopy project(kClickHouse);
   project.set_copy(
       R"x(mode="append" engine="ReplacingMergeTree" order-by="name, id" partition-by="id" batch-rows="1")x");
   project.copy();
@@ -255,7 +255,7 @@ TEST_CASE("a ClickHouse table keeps its engine, and its materialized views get a
 }
 
 TEST_CASE("an upsert on ClickHouse leaves the rows that it was not sent as they read", "[copy]") {
-  const People project(kClickHouse);
+  const PeopleCopy project(kClickHouse);
   project.to.execute(
       {"CREATE TABLE t (id Int32, name String, extra String, ver UInt8, raw String EPHEMERAL '', "
        "h UInt64 MATERIALIZED length(raw)) ENGINE = ReplacingMergeTree(ver) ORDER BY id",
@@ -271,7 +271,7 @@ TEST_CASE("an upsert on ClickHouse leaves the rows that it was not sent as they 
 
 TEST_CASE("a ClickHouse table follows its source and its <before>, and keeps its zones", "[copy]") {
   const std::string mode = GENERATE("replace", "upsert", "append");
-  const People project(kClickHouse);
+  const PeopleCopy project(kClickHouse);
   project.from.execute(
       {"ALTER TABLE s MODIFY name VARCHAR(20) NOT NULL, ADD at DATETIME NOT NULL DEFAULT "
        "'2024-01-01 20:00:00'"});
@@ -294,7 +294,7 @@ TEST_CASE("a ClickHouse table follows its source and its <before>, and keeps its
 }
 
 TEST_CASE("a file's text goes into a text column as it is written", "[copy]") {
-  const People project(GENERATE(as<std::optional<System>>{}, std::nullopt, System::MariaDb));
+  const PeopleCopy project(GENERATE(as<std::optional<System>>{}, std::nullopt, System::MariaDb));
   project.to.create("t", "id INT, name VARCHAR(20) NOT NULL, day VARCHAR(20), other VARCHAR(9)");
   project.write("a.csv", "id,name,day\n1,1.10,31.01.2024\n2,,01.02.2024\n");
   project.write(
@@ -357,7 +357,7 @@ TEST_CASE("PostgreSQL's arrays and identity keys are upserted", "[copy]") {
 }
 
 TEST_CASE("the oldest ClickHouse takes copies too", "[copy]") {
-  const People project(System::Sqlite);
+  const PeopleCopy project(System::Sqlite);
   const ClickHouseServer& server = ClickHouseServer::oldest();
   project.connect(project.from.connection(), server.connection());
   for (const char* mode : {"replace", "replace", "append"}) {
@@ -368,7 +368,7 @@ TEST_CASE("the oldest ClickHouse takes copies too", "[copy]") {
 }
 
 TEST_CASE("replacing rows never cascades into other tables", "[copy]") {
-  const People project(GENERATE(System::MariaDb, System::Postgres));
+  const PeopleCopy project(GENERATE(System::MariaDb, System::Postgres));
   project.to.execute(
       {"CREATE TABLE t (id INT PRIMARY KEY)",
        "CREATE TABLE child (id INT, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE)"});
@@ -377,7 +377,7 @@ TEST_CASE("replacing rows never cascades into other tables", "[copy]") {
 
 TEST_CASE("a plain table feeds transforms and dictionaries, also within one SQLite file",
           "[copy]") {
-  const People project(System::Sqlite, System::Sqlite);
+  const PeopleCopy project(System::Sqlite, System::Sqlite);
   project.connect(project.from.connection(), project.from.connection());
   project.write(
       "transforms/u.xml",
