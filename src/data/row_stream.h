@@ -9,6 +9,8 @@
 
 namespace dimsmith {
 
+struct ServerQuery;
+
 /// Some rows, as whole blocks of ClickHouse's Native format.
 struct Batch {
   uint64_t rows = 0;
@@ -28,6 +30,9 @@ class RowStream {
 
   /// Asks for batches of no more than so many rows. A stream that cannot do that ignores it.
   virtual void limit_batches(uint64_t /*rows*/) {}
+
+  /// What would give these rows inside their server, if anything. Use either that or next().
+  virtual const ServerQuery* server_query() const { return nullptr; }
 };
 
 using RowStreamPtr = std::unique_ptr<RowStream>;

@@ -50,6 +50,9 @@ struct Connection {
   int connect_timeout_seconds = 10;
   int timeout_seconds = 300;  ///< The longest that the server may stay silent.
   std::string origin;
+
+  /// The same for connections that log in to one server as one user.
+  std::string account() const { return user + "@" + host + ":" + std::to_string(port); }
 };
 
 struct DeclaredColumn {
@@ -99,6 +102,9 @@ struct Source {
   std::string split_by;
   uint64_t parallel = 1;
   Rate max_rate;
+  std::string incremental;  ///< The column that grows whenever a row is written.
+  std::optional<uint64_t> lookback;  ///< In seconds, or in that column's units if it is a number.
+  Strings key;              ///< Of an incremental table; empty for its primary key.
 
   fs::path file;  ///< May be a pattern.
   Download download;
@@ -250,6 +256,13 @@ struct Serve {
 
   /// How a client on this host reaches `host` and `port`.
   std::string local_url() const;
+};
+
+/// Where the engine's SQL runs.
+struct EngineSite {
+  std::string connection;  ///< Empty for this process.
+  std::string cluster;     ///< Empty for one server.
+  std::string origin;
 };
 
 struct Publish {
