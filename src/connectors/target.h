@@ -43,6 +43,9 @@ using StoredColumns = std::vector<StoredColumn>;
 struct TableName {
   std::string name;
   Zone zone;
+  /// Of a table that serves all the others: the column that names the one that a row belongs to.
+  /// A commit touches only rows of the table that it has locked.
+  std::string owner_column;
 };
 
 /// Opens a stream of plain types. A target has one of them open at a time, and may open it again.
@@ -95,6 +98,8 @@ struct Evolution {
   std::vector<Change> changed;
   Strings primary_key;  ///< Of a new table, which may have none.
   Strings index;        ///< Of a new table.
+  /// Of a new table: the rows that are often read and changed, which it may keep from the rest.
+  std::optional<Condition> active;
 
   bool empty() const { return added.empty() && changed.empty(); }
 };
@@ -115,6 +120,8 @@ struct TableChange {
   Strings key;
   uint64_t* matched = nullptr;
   std::vector<SqlText> statements;  ///< A user's. They come first after the DDL.
+  /// What it deletes or overwrites must be gone, and not only hidden from queries.
+  bool erases = false;
 };
 
 using ChangeSet = std::vector<TableChange>;

@@ -74,6 +74,8 @@ Repair erase_key(Engine& engine, DimensionTable& table, const std::string& trans
   if (versions.count + events.count == 0)
     fail("table '{}' has no version of that key", layout.table.name);
 
+  for (TableChange& change : changes) change.erases = true;
+
   BaselineCache(state_folder, table).remove();
   LoadRecord record{table.next_record_number(),
                     "erase",

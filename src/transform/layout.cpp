@@ -201,6 +201,7 @@ void plan_evolution(const DimensionTable& table, Layout& layout) {
     evolution.primary_key = {layout.tk.after.name};
     evolution.index = spell_each(layout.key, [](const Field& field) { return field.after.name; });
     evolution.index.push_back(layout.end.after.name);
+    evolution.active = layout.is_open();
   }
   // New versions leave out a column that has left the SELECT.
   for (const RecordedColumn& recorded : table.state().columns) {

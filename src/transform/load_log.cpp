@@ -35,7 +35,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedColumn, name, selected, type, declare
 
 namespace {
 
-const TableName kLoads{"dimsmith_loads"};
+const TableName kLoads{.name = "dimsmith_loads", .owner_column = "table_name"};
 constexpr int kStateFormat = 1;
 
 Schema loads_schema() {

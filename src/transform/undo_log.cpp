@@ -7,7 +7,7 @@
 namespace dimsmith {
 namespace {
 
-const TableName kUndo{"dimsmith_undo"};
+const TableName kUndo{.name = "dimsmith_undo", .owner_column = "table_name"};
 
 /// A batch is cut into pieces; its last one says how many rows it has, the others say 0.
 enum UndoColumn : size_t { kTable, kLoad, kPart, kPiece, kRows, kData };
