@@ -29,13 +29,13 @@ Exit history(Invocation& invocation) {
       sql::renamed(fmt::format("SELECT {} FROM ({})", join(values), versions.rows.select),
                    names_of(columns_after(versions.slots)));
   if (!invocation.json()) {
-    engine.execute("SET output_format_pretty_row_numbers = 0");
+    engine.set({{"output_format_pretty_row_numbers", "0"}});
     print(engine.run(
         select, isatty(STDOUT_FILENO) != 0 ? "PrettyCompactMonoBlock" : "TabSeparatedWithNames"));
     return Exit::Done;
   }
   // The rows stay as the engine printed them: a JSON library would round the long numbers.
-  engine.execute("SET output_format_json_validate_utf8 = 1");
+  engine.set({{"output_format_json_validate_utf8", "1"}});
   const Strings rows = split(trim(engine.run(select, "JSONEachRow")), '\n');
   print(fmt::format(R"({{"name":"{}","versions":[{}]}})"
                     "\n",

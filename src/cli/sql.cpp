@@ -101,7 +101,7 @@ Exit run_sql(Invocation& invocation) {
   if (fs::exists(invocation.folder() / "dictionaries")) {
     snapshots = create_dictionaries(*engine, invocation.project(), split_script(script));
   }
-  apply_settings(*engine, settings);
+  engine->set(settings);
   return run_script(invocation, *runner_in(engine));
 }
 

@@ -41,19 +41,13 @@ void set_up_for_formatting(Engine& engine) {
   for (const TextRow& row : engine.texts("SELECT name FROM system.settings WHERE changed")) {
     settings.erase(row.at(0).value_or(""));
   }
-  apply_settings(engine, settings);
+  engine.set(settings);
 }
 
 }  // namespace
 
 std::string first_rows_of(const std::string& select, std::optional<uint64_t> rows) {
   return rows ? fmt::format("SELECT * FROM {} LIMIT {}", sql::subquery(select), *rows) : select;
-}
-
-void apply_settings(Engine& engine, const std::map<std::string, std::string>& settings) {
-  for (const auto& [name, value] : settings) {
-    engine.execute(fmt::format("SET {} = {}", sql::name(name), sql::text(value)));
-  }
 }
 
 uint64_t format_rows(const std::shared_ptr<Engine>& engine, RowStream& rows,

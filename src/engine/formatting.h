@@ -13,9 +13,6 @@ namespace dimsmith {
 /// A SELECT of the first rows of another, in its order. Without `rows`, the same SELECT.
 std::string first_rows_of(const std::string& select, std::optional<uint64_t> rows);
 
-/// Sets ClickHouse's settings for the rest of a session.
-void apply_settings(Engine& engine, const std::map<std::string, std::string>& settings);
-
 /// Prints a stream in one of ClickHouse's formats, in its order and in flat memory, and gives the
 /// number of rows printed. Reads no more of it than `max_rows` need. `sink` runs on another thread.
 /// If anything fails, this throws, though what `sink` got may look whole.

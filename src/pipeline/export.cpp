@@ -43,7 +43,7 @@ uint64_t Export::run(const std::string& select, std::optional<uint64_t> max_rows
   if (!rows_) fail("the statement gives no rows");
   ExportFormat format(format_, rows_->schema(), marks_utc_);
   for (const auto& [name, value] : settings_) format.needed.erase(name);
-  apply_settings(*engine, format.needed);
+  engine->set(format.needed);
   return format_rows(engine, *rows_, format.name, max_rows, sink);
 }
 

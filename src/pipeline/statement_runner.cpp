@@ -130,7 +130,7 @@ std::shared_ptr<Engine> open_formatting_engine(clickhouse::Settings settings,
     return server_has_them && !contains(setting.first, "format") &&
            setting.first != "session_timezone";
   });
-  with_context("--setting takes ClickHouse's settings", [&] { apply_settings(*engine, settings); });
+  with_context("--setting takes ClickHouse's settings", [&] { engine->set(settings); });
   return engine;
 }
 

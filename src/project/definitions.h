@@ -69,6 +69,7 @@ struct Definitions {
 
   Connection embedded;
   Catalog<Connection> connections{"connection"};
+  Defined<EngineSite> engine;
   Defined<Serve> serve;
   Defined<std::vector<Publish>> publishes;
   Catalog<Transform> transforms{"transform"};

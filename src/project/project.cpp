@@ -91,6 +91,7 @@ const Dictionary& Project::dictionary(const std::string& name) const {
   return contents_->dictionaries.at(name, Error::Cause::Usage).get();
 }
 
+const EngineSite& Project::engine() const { return contents_->engine.get(); }
 const Serve& Project::serve() const { return contents_->serve.get(); }
 const std::vector<Publish>& Project::publishes() const { return contents_->publishes.get(); }
 

@@ -37,6 +37,7 @@ class Project {
   const Connection& connection(const std::string& name) const;
   const Transform& transform(const std::string& name) const;
   const Dictionary& dictionary(const std::string& name) const;
+  const EngineSite& engine() const;
   const Serve& serve() const;
   const std::vector<Publish>& publishes() const;
 

@@ -50,14 +50,28 @@ void read_serve(Element& element, Serve& serve) {
   }
 }
 
+void require_clickhouse(const Definitions& definitions, std::string_view attribute,
+                        const std::string& name) {
+  const std::string& scheme = definitions.connections.at(name).item.scheme;
+  if (scheme.empty() || scheme == "clickhouse") return;
+  fail("'{}' must name a ClickHouse connection, and {} is {}", attribute, show_value(name), scheme);
+}
+
+EngineSite read_engine(Element& element, const Definitions& definitions) {
+  EngineSite site{.origin = element.origin()};
+  const auto store_server = [&](const std::string& name) {
+    require_clickhouse(definitions, "connection", name);
+    site.connection = name;
+  };
+  element.read({required(custom("connection", store_server)), text("cluster", site.cluster)});
+  return site;
+}
+
 Publish read_publish(Element& element, const Definitions& definitions) {
   Publish publish;
   publish.origin = element.origin();
   const auto store_server = [&](const std::string& name) {
-    const std::string& scheme = definitions.connections.at(name).item.scheme;
-    if (!scheme.empty() && scheme != "clickhouse") {
-      fail("'to' must name a ClickHouse connection, and {} is {}", show_value(name), scheme);
-    }
+    require_clickhouse(definitions, "to", name);
     for (const Publish& other : definitions.publishes.item) {
       if (other.to == name) fail("{} already publishes to {}", other.origin, show_value(name));
     }
@@ -84,6 +98,10 @@ void read_settings(Element& root, Definitions& definitions) {
   const auto take_connection = [&](Element& element) {
     definitions.connections.add(read_connection(element), element);
   };
+  const auto take_engine = [&](Element& element) {
+    definitions.engine.item = read_engine(element, definitions);
+    definitions.engine.problem = root.variables().take_deferred();
+  };
   const auto take_serve = [&](Element& element) {
     read_serve(element, definitions.serve.item);
     definitions.serve.problem = root.variables().take_deferred();
@@ -93,6 +111,7 @@ void read_settings(Element& root, Definitions& definitions) {
   };
   root.read({}, {
                     {"connection", Child::Count::Many, take_connection},
+                    {"engine", Child::Count::AtMostOne, take_engine},
                     {"serve", Child::Count::AtMostOne, take_serve},
                     {"publish", Child::Count::Many, take_publish},
                 });

@@ -108,9 +108,18 @@ class Tree {
     return lineage;
   }
 
+  /// A user's own CTE may have a source's name too, but reads from more than its bare columns.
+  std::optional<std::string> defined_name(Node table) const {
+    if (is(table, "TABLE")) return field(table, "temporary_table_name: ", "\n");
+    const std::vector<Node> from = children(section(table, "JOIN TREE"));
+    const bool reads_nothing = !from.empty() && is(from.front(), "TABLE_FUNCTION") &&
+                               field(from.front(), "table_function_name: ", ",") == "null";
+    return reads_nothing ? std::optional(field(table, "cte_name: ", "\n")) : std::nullopt;
+  }
+
   Lineage trace_column(Node table, const std::string& name) const {
-    if (is(table, "TABLE")) {
-      const auto source = sources_.find(field(table, "temporary_table_name: ", "\n"));
+    if (const std::optional<std::string> defined = defined_name(table)) {
+      const auto source = sources_.find(*defined);
       const Column* column = source == sources_.end() ? nullptr : find_named(source->second, name);
       return column == nullptr ? Lineage() : Lineage{column->type, name, column->type.binary};
     }

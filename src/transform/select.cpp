@@ -15,12 +15,13 @@ namespace {
 constexpr size_t kNowhere = std::string_view::npos;
 
 /// No date wraps around, no column holds values of several types, and NULL spreads as in MySQL.
-const std::string kSettings =
-    "SET date_time_overflow_behavior = 'throw', enable_extended_results_for_datetime_functions = "
-    "1, "
-    "use_variant_as_common_type = 0, cast_keep_nullable = 1, least_greatest_legacy_null_behavior = "
-    "1, "
-    "union_default_mode = 'DISTINCT'";
+const std::map<std::string, std::string> kSettings = {
+    {"date_time_overflow_behavior", "throw"},
+    {"enable_extended_results_for_datetime_functions", "1"},
+    {"use_variant_as_common_type", "0"},
+    {"cast_keep_nullable", "1"},
+    {"least_greatest_legacy_null_behavior", "1"},
+    {"union_default_mode", "DISTINCT"}};
 
 std::string_view hint_for(std::string_view error) {
   if (contains(error, "out of bounds of type Date")) {
@@ -70,7 +71,7 @@ Select::Select(const Engine& engine, const Transform& transform,
       sql_(select_text(transform)),
       origin_(transform.select.empty() ? transform.origin : transform.select.origin),
       sources_(std::move(sources)) {
-  session_->execute(kSettings);
+  session_->set(kSettings);
   explaining_failures([&] {
     try {
       analyse();
@@ -101,9 +102,7 @@ void Select::analyse() {
                      fmt::format("SELECT * FROM null({})", sql::text(sql::structure(columns))));
   }
   schema_ = session_->describe(sql_);
-  const Strings tree = spell_each(session_->texts("EXPLAIN QUERY TREE " + sql_),
-                                  [](const TextRow& row) { return row.at(0).value_or(""); });
-  std::vector<Lineage> lineages = trace_columns(tree, sources_);
+  std::vector<Lineage> lineages = trace_columns(session_->query_tree(sql_), sources_);
   if (lineages.size() != schema_.size()) lineages.assign(schema_.size(), {});
   Strings names;
   for (size_t i = 0; i < schema_.size(); ++i) {

@@ -15,7 +15,8 @@ using Names = std::set<std::string>;
 /// Every element, each with the attributes that it cannot do without.
 const Files kEveryElement = {
     {"dimsmith.xml",
-     "<project><publish to='c'/><serve/><connection name='c' url='clickhouse://h'/>"
+     "<project><publish to='c'/><serve/><engine connection='c'/><connection name='c' "
+     "url='clickhouse://h'/>"
      "<connection name='m' url='mysql://h/d'/></project>"},
     {"transforms/t.xml",
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"

@@ -31,11 +31,11 @@ void stream_file(Engine& engine, const Source& source, const FileRules& rules,
 Table read_file_source(Engine& engine, const Source& source, Rejects* rejects,
                        const Schema& earlier) {
   const FileRules rules{
-      .declared = declared_types(engine, source.declared),
+      .declared = declared_types(engine.local(), source.declared),
       .earlier = earlier,
       .rejects = rejects != nullptr && rejects->are_allowed() ? rejects : nullptr};
   Table table;
-  stream_file(engine, source, rules, [&](RowStream& rows) { table = engine.stage(rows); });
+  stream_file(engine.local(), source, rules, [&](RowStream& rows) { table = engine.stage(rows); });
   // ClickHouse has no table without columns.
   if (table.schema.empty()) table.from = "numbers(0)";
   return table;

@@ -17,7 +17,8 @@ namespace dimsmith {
 void stream_file(Engine& engine, const Source& source, const FileRules& rules,
                  const ConsumeRows& consume);
 
-/// The same, into the engine. If `rejects` allows it, rows that do not fit go there.
+/// The same, into the engine, wherever that runs. If `rejects` allows it, rows that do not fit go
+/// there.
 Table read_file_source(Engine& engine, const Source& source, Rejects* rejects = nullptr,
                        const Schema& earlier = {});
 
