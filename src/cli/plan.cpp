@@ -8,8 +8,7 @@ namespace {
 
 Exit plan(Invocation& invocation) {
   const Selection selection = Selection::of(invocation);
-  const RunOptions options{RunOptions::Depth::Plan, load_time(invocation),
-                           invocation.has("allow-deletes")};
+  const RunOptions options = run_options(invocation, RunOptions::Depth::Plan);
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
   run_transforms(workspace, selection.transforms, options,
@@ -26,7 +25,7 @@ extern const Command kPlan{
     .arguments = "[NAME...]",
     .summary = "shows what run would do, and changes nothing",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kAllowDeletesOption, kAllowDropOption, kAdoptOption},
+    .options = {kAtOption, kJobsOption, kAllowDeletesOption, kAllowDropOption, kAdoptOption},
     .run = plan,
 };
 

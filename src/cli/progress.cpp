@@ -45,8 +45,13 @@ void Progress::expect(const Strings& transforms, const Strings& dictionaries) {
 
 void Progress::add(const TransformReport& report) {
   const std::lock_guard lock(mutex_);
-  report_.transforms.push_back(report);
   std::erase(transforms_to_come_, report.name);
+  held_back_.emplace(report.place, report);
+  while (const auto next = held_back_.extract(report_.transforms.size())) show(next.mapped());
+}
+
+void Progress::show(const TransformReport& report) {
+  report_.transforms.push_back(report);
   if (!report.error.empty()) {
     print_error(fmt::format("transform '{}': {}", report.name, report.error), false);
   } else if (!json_) {
@@ -90,10 +95,12 @@ Exit Progress::interrupt() {
   std::string message = "interrupted";
   if (!transforms_to_come_.empty()) message += "; not loaded: " + join(transforms_to_come_);
   if (!dictionaries_to_come_.empty()) message += "; not published: " + join(dictionaries_to_come_);
-  print_error(message, false);
   for (const std::string& name : transforms_to_come_) {
     report_.transforms.push_back({{"interrupted"}, name});
+    while (const auto next = held_back_.extract(report_.transforms.size())) show(next.mapped());
   }
+  for (const auto& [place, report] : held_back_) show(report);
+  print_error(message, false);
   for (const std::string& name : dictionaries_to_come_) {
     report_.dictionaries.push_back({{"interrupted"}, name});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "cli/command.h"
@@ -7,7 +8,7 @@
 
 namespace dimsmith::cli {
 
-/// Collects a run's results. It prints each as it comes, or all as one object under --json, and
+/// Collects a run's results. It prints each in its turn, or all as one object under --json, and
 /// while it lives Ctrl-C reports what was and was not done.
 class Progress {
  public:
@@ -27,11 +28,13 @@ class Progress {
   Exit finish();
 
  private:
+  void show(const TransformReport& report);
   Exit interrupt();
 
   bool json_;
   std::recursive_mutex mutex_;
   RunReport report_;
+  std::map<size_t, TransformReport> held_back_;  ///< By place, until those before have come.
   Strings transforms_to_come_;
   Strings dictionaries_to_come_;
   bool finished_ = false;

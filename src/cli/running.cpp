@@ -1,7 +1,9 @@
 #include "cli/running.h"
 
+#include <algorithm>
+#include <thread>
+
 #include "base/error.h"
-#include "pipeline/load.h"
 #include "pipeline/prune.h"
 #include "transform/dimension_table.h"
 
@@ -22,6 +24,30 @@ void tend_leftovers(const Project& project, bool prune, Progress& progress) {
     }
     progress.add(report);
   }
+}
+
+/// --at, or now.
+Micros load_time(const Invocation& invocation) {
+  const std::optional<std::string> text = invocation.value("at");
+  if (!text) return floor_to(now(), kSecond);
+  const std::optional<Micros> time = parse_time(*text);
+  if (!time || *time % kSecond != 0) {
+    fail_usage("--at takes a time like '2026-01-31 02:15:00', in whole seconds, not {}",
+               show_value(*text));
+  }
+  if (*time < kFirstStart + kDay || *time >= kOpenFrom - kDay) {
+    fail_usage("--at must be after 1900-01-01 and before 2198-12-31");
+  }
+  return *time;
+}
+
+size_t job_count(const Invocation& invocation) {
+  constexpr size_t kMost = 64;
+  const std::optional<std::string> text = invocation.value("jobs");
+  if (!text) return std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
+  const size_t count = parse_number<size_t>(*text).value_or(0);
+  if (count < 1 || count > kMost) fail_usage("--jobs takes a number from 1 to {}, not {}", kMost, show_value(*text));
+  return count;
 }
 
 }  // namespace
@@ -45,18 +71,8 @@ Selection Selection::of(const Project& project, const Strings& names) {
   return all;
 }
 
-Micros load_time(const Invocation& invocation) {
-  const std::optional<std::string> text = invocation.value("at");
-  if (!text) return floor_to(now(), kSecond);
-  const std::optional<Micros> time = parse_time(*text);
-  if (!time || *time % kSecond != 0) {
-    fail_usage("--at takes a time like '2026-01-31 02:15:00', in whole seconds, not {}",
-               show_value(*text));
-  }
-  if (*time < kFirstStart + kDay || *time >= kOpenFrom - kDay) {
-    fail_usage("--at must be after 1900-01-01 and before 2198-12-31");
-  }
-  return *time;
+RunOptions run_options(const Invocation& invocation, RunOptions::Depth depth) {
+  return {depth, load_time(invocation), invocation.has("allow-deletes"), job_count(invocation), invocation.has("full")};
 }
 
 PublishOptions publish_options(const Invocation& invocation) {
@@ -79,7 +95,7 @@ void publish_all(Workspace& workspace, const Strings& dictionaries, const Publis
 
 Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   const PublishOptions publish = publish_options(invocation);
-  const RunOptions run{.time = load_time(invocation), .allow_deletes = publish.allow_deletes};
+  const RunOptions run = run_options(invocation, RunOptions::Depth::Load);
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
   progress.expect(selection.transforms, selection.dictionaries);

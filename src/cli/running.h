@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "pipeline/load.h"
 #include "pipeline/publish.h"
 
 namespace dimsmith::cli {
@@ -10,6 +11,7 @@ constexpr Option kAtOption{"at", "TIME",
                            "the load time (default: now), in UTC unless it has an offset"};
 constexpr Option kAllowDeletesOption{"allow-deletes", "",
                                      "lets this run close many keys, or empty a dictionary"};
+constexpr Option kJobsOption{"jobs", "N", "how many transforms run side by side (default: the cores, at most 4)"};
 constexpr Option kAllowDropOption{"allow-drop", "", "lets this run remove a live attribute"};
 constexpr Option kAdoptOption{"adopt", "", "takes over a dictionary that another config defines"};
 constexpr Option kPruneOption{"prune", "",
@@ -28,8 +30,7 @@ struct Selection {
   }
 };
 
-/// --at, or now.
-Micros load_time(const Invocation& invocation);
+RunOptions run_options(const Invocation& invocation, RunOptions::Depth depth);
 
 PublishOptions publish_options(const Invocation& invocation);
 

@@ -71,6 +71,14 @@ class Database {
     return spell_each(columns, [&](const Column& column) { return name(column.name); });
   }
 
+  /// An expression for a number below 2^32 that is made from those columns' exact values, and whose
+  /// sum over many rows tells sets of rows apart. Empty if the database has none, or no snapshots.
+  virtual std::string row_hash(const Schema& /*columns*/) const { return {}; }
+  /// A condition that a column of times is not before `reading`, as read() gives it in UTC.
+  virtual std::string at_or_after(const Column& column, Micros reading) const {
+    return name(column.name) + " >= " + text(format_time(reading));
+  }
+
   /// Quoted identifiers with commas between.
   std::string names(const Strings& identifiers) const {
     return join(spell_each(identifiers, [&](const std::string& each) { return name(each); }));

@@ -20,6 +20,13 @@ class TableWriter : public ColumnMaker {
     bool was_retry = false;
   };
 
+  /// How far one reader of an incremental source has come.
+  struct Position {
+    int64_t reader = 0;
+    std::string value;
+    bool starts_over = false;  ///< The table has no rows, so all that is stored for it is void.
+  };
+
   /// Nothing if there is no such table.
   virtual const std::optional<StoredColumns>& columns() const = 0;
   virtual bool has_rows() = 0;
@@ -30,6 +37,12 @@ class TableWriter : public ColumnMaker {
   /// `last_moment` runs just before the step that decides which.
   virtual Outcome write(const Evolution& evolution, RowStream& rows,
                         const std::function<void()>& last_moment) = 0;
+  /// Makes write() store this too: with its rows, or where that cannot be, after them.
+  virtual void set_position(const Position& position) = 0;
+  /// The value that was last stored; empty if none was.
+  virtual std::string position_of(int64_t reader) = 0;
+  /// After this, a query of the table finds every row that was appended. Throws if that cannot be.
+  virtual void require_readable() {}
   /// Needs no lock.
   virtual void drop_receipts() = 0;
 };

@@ -61,7 +61,7 @@ CopyJob::Part::Part(const Transform& its_transform, const fs::path& rejects_file
       table(transform.table.value()),
       rejects(table.max_errors, rejects_file) {}
 
-CopyJob::CopyJob(Workspace& workspace, const Transform& transform, const RunOptions& options,
+CopyJob::CopyJob(const Workspace& workspace, const Transform& transform, const RunOptions& options,
                  Sources& sources, bool may_stream)
     : workspace_(workspace),
       transform_(transform),
@@ -108,14 +108,14 @@ void CopyJob::add_sources(const std::function<void(const Transform&, Rejects&)>&
   }
 }
 
-void CopyJob::run(const Compute& compute, TransformReport& report,
+void CopyJob::run(Workspace& workspace, const Compute& compute, TransformReport& report,
                   const std::function<void()>& last_moment) {
   report.copied.emplace();
-  if (expanded_.empty()) return run_part(parts_.front(), compute, report, last_moment);
+  if (expanded_.empty()) return run_part(workspace, parts_.front(), compute, report, last_moment);
   Strings errors;
   for (Part& part : parts_) {
     Attempted attempt;
-    attempt.attempt([&] { run_part(part, compute, report, [] {}); });
+    attempt.attempt([&] { run_part(workspace, part, compute, report, [] {}); });
     if (!attempt.error.empty())
       errors.push_back(
           fmt::format("table '{}': {}", part.transform.sources.front().table, attempt.error));
@@ -125,9 +125,9 @@ void CopyJob::run(const Compute& compute, TransformReport& report,
          join(errors, "\n  "));
 }
 
-void CopyJob::run_part(Part& part, const Compute& compute, TransformReport& report,
+void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute, TransformReport& report,
                        const std::function<void()>& last_moment) {
-  Engine& engine = *workspace_.engine;
+  Engine& engine = *workspace.engine;
   const bool is_check = options_.depth == Depth::Check;
   const Table result = part.streamed ? Table{*part.streamed} : compute(part.transform);
   report.columns = result.schema;
@@ -137,7 +137,7 @@ void CopyJob::run_part(Part& part, const Compute& compute, TransformReport& repo
                   .allow_deletes = options_.allow_deletes || is_check,
                   .access = options_.depth == Depth::Load ? Access::Write : Access::Read});
   if (options_.depth != Depth::Load && !copy.columns()) {
-    workspace_.results[transform_.name] = engine.stage(*stream_of(result.schema, {}));
+    workspace.results[transform_.name] = engine.stage(*stream_of(result.schema, {}));
   }
   const std::unique_ptr<Engine> session = engine.new_session();
   RowStreamPtr rows = is_check ? stream_of(result.schema, {})

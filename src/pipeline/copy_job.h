@@ -17,13 +17,16 @@ class CopyJob {
   using Compute = std::function<Table(const Transform&)>;
 
   /// `may_stream` is false if reading while this run writes could block either.
-  CopyJob(Workspace& workspace, const Transform& transform, const RunOptions& options,
+  CopyJob(const Workspace& workspace, const Transform& transform, const RunOptions& options,
           Sources& sources, bool may_stream);
 
   /// Calls `add` for each transform whose sources must be staged, and adds the others itself.
   void add_sources(const std::function<void(const Transform&, Rejects&)>& add);
-  /// One table's failure does not stop the others; it throws for all at the end.
-  void run(const Compute& compute, TransformReport& report,
+  /// Whether it reads straight from its source's connection, which can serve one such job at a time.
+  bool streams() const { return !parts_.empty() && parts_.front().streamed; }
+  /// One table's failure does not stop the others; it throws for all at the end. `workspace` is
+  /// the calling thread's, and must last until confirm().
+  void run(Workspace& workspace, const Compute& compute, TransformReport& report,
            const std::function<void()>& last_moment);
   /// Call it once the user has been told that it succeeded.
   void confirm();
@@ -40,10 +43,10 @@ class CopyJob {
   };
 
   void add_part(const Transform& transform, const std::string& file_stem);
-  void run_part(Part& part, const Compute& compute, TransformReport& report,
+  void run_part(Workspace& workspace, Part& part, const Compute& compute, TransformReport& report,
                 const std::function<void()>& last_moment);
 
-  Workspace& workspace_;
+  const Workspace& workspace_;
   const Transform& transform_;
   const RunOptions& options_;
   Sources& sources_;

@@ -1,9 +1,13 @@
 #include "pipeline/load.h"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
+#include <set>
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "pipeline/claims.h"
 #include "pipeline/copy_job.h"
 #include "pipeline/guesses.h"
 #include "pipeline/output.h"
@@ -21,6 +25,8 @@ struct Job {
   const Transform* transform = nullptr;
   TransformReport report;
   std::unique_ptr<CopyJob> copy;
+  /// By source name. A source's `tables` makes many transforms of one.
+  std::map<const Transform*, std::map<std::string, Schema>> source_columns;
 
   void attempt(const std::function<void()>& step) {
     const Stopwatch stopwatch;
@@ -29,112 +35,39 @@ struct Job {
   }
 };
 
-class Run {
+/// Does one job after another, on one thread and in one session.
+class Worker {
  public:
-  Run(Workspace& workspace, const Strings& names, const RunOptions& options)
-      : workspace_(workspace),
-        engine_(*workspace.engine),
-        names_(names),
-        options_(options),
-        sources_(engine_, workspace.project) {}
+  Worker(const Workspace& shared, const RunOptions& options, Sources& sources)
+      : workspace_(Workspace::beside(shared)), engine_(*workspace_.engine), options_(options), sources_(sources) {}
 
-  /// Adds a transform, after those without a target that it reads: they keep no rows between runs.
-  void add(const std::string& name) {
-    if (workspace_.results.contains(name) || has(added_, name)) return;
-    added_.push_back(name);
-    Job job{.report = {.name = name}};
-    job.attempt([&] {
-      job.transform = &workspace_.project.transform(name);
-      if (!job.transform->table) return add_sources(*job.transform, nullptr);
-      job.copy = std::make_unique<CopyJob>(workspace_, *job.transform, options_, sources_,
-                                           !shares_a_file(*job.transform));
-      job.copy->add_sources(
-          [&](const Transform& part, Rejects& rejects) { add_sources(part, &rejects); });
-    });
-    jobs_.push_back(std::move(job));
-  }
-
-  void finish(const std::function<void(const TransformReport&)>& finished) {
-    if (options_.depth != Depth::Check) sources_.start();
-    for (Job& job : jobs_) {
-      std::optional<Uninterrupted> committing;
-      job.attempt([&] { execute(job, committing); });
-      if (!job.report.error.empty()) failed_.push_back(job.report.name);
-      keep_types(job);
-      finished(job.report);
-    }
-    // Only now, so that a run which is killed in a later transform can simply be run again.
-    for (const Job& job : jobs_) {
-      if (job.copy && job.report.error.empty()) job.copy->confirm();
-    }
-  }
-
- private:
-  void add_sources(const Transform& transform, Rejects* rejects) {
+  /// Takes over what the transform will read of earlier ones.
+  void prepare(const Transform& transform, const Workspace& shared) {
     for (const Source& source : transform.sources) {
-      if (source.transform.empty()) {
-        Schema earlier = earlier_guesses(workspace_.project, transform, source);
-        keep_text_for_table(workspace_, transform, earlier);
-        source_columns_[&transform][source.name] =
-            sources_.add(transform, source, rejects, earlier);
-      } else if (!workspace_.project.transform(source.transform).has_target()) {
-        add(source.transform);
-      }
+      if (const auto found = shared.results.find(source.transform); found != shared.results.end())
+        workspace_.results.insert(*found);
+      if (const auto found = shared.planned.find(source.transform); found != shared.planned.end())
+        workspace_.planned.insert(*found);
     }
   }
 
-  void keep_types(const Job& job) {
-    if (options_.depth != Depth::Load || !job.report.error.empty() || job.report.counts.read == 0)
-      return;
-    for (const Source& source : job.transform->sources) {
-      keep_guesses(workspace_.project, *job.transform, source,
-                   source_columns_[job.transform][source.name]);
-    }
-  }
-
-  /// Whether it reads a SQLite file that this run writes, where a reader keeps the writer waiting.
-  bool shares_a_file(const Transform& reader) const {
-    const Project& project = workspace_.project;
-    if (reader.sources.empty() || reader.sources.front().connection.empty()) return false;
-    const Connection& source = project.connection(reader.sources.front().connection);
-    return source.host.empty() && std::ranges::any_of(names_, [&](const std::string& name) {
-             bool same = false;
-             Attempted().attempt([&] {
-               same = project.transform(name).has_target() &&
-                      target_of(project.transform(name)).database == source.database;
-             });
-             return same;
-           });
-  }
-
-  /// Runs the SELECT, or for a check rehearses it. `prepare` gets its columns while sources are
-  /// read.
-  Table compute(const Transform& transform, const std::function<void(const Schema&)>& prepare) {
-    std::map<std::string, Input> inputs = upstream_of(transform);
-    std::map<std::string, Schema>& columns = source_columns_[&transform];
-    for (const auto& [name, input] : inputs) columns[name] = input.schema;
-    Select select(engine_, transform, columns);
-    if (options_.depth == Depth::Check) return select.rehearse();
-    prepare(select.schema());
-    for (const Source& source : transform.sources) {
-      if (source.transform.empty()) inputs[source.name] = sources_.take(source);
-    }
-    return select.run(inputs);
+  void hand_over(Workspace& shared) {
+    shared.results.merge(std::exchange(workspace_.results, {}));
+    shared.planned.merge(std::exchange(workspace_.planned, {}));
   }
 
   void execute(Job& job, std::optional<Uninterrupted>& committing) {
     const Transform& transform = *job.transform;
     const auto last_moment = [&] { committing.emplace(); };
     if (job.copy) {
-      return job.copy->run(
-          [&](const Transform& part) { return compute(part, [](const Schema&) {}); }, job.report,
+      return job.copy->run(workspace_, [&](const Transform& part) { return compute(job, part, [](const Schema&) {}); }, job.report,
           last_moment);
     }
     std::optional<DimensionLoad> load;
-    const Table result = compute(transform, [&](const Schema& selected) {
+    const Table result = compute(job, transform, [&](const Schema& selected) {
       if (!transform.dimension) return;
       load.emplace(
-          engine_, transform, target_of(transform), selected,
+          engine_, transform, target_of(workspace_.project, transform), selected,
           LoadOptions{.time = options_.time,
                       .allow_deletes = options_.allow_deletes,
                       .access = options_.depth == Depth::Load ? Access::Write : Access::Read,
@@ -158,12 +91,26 @@ class Run {
     job.report.counts = load->changes().counts;
   }
 
+ private:
+  /// Runs the SELECT, or for a check rehearses it. `prepare` gets its columns while sources are
+  /// read.
+  Table compute(Job& job, const Transform& transform, const std::function<void(const Schema&)>& prepare) {
+    std::map<std::string, Input> inputs = upstream_of(transform);
+    std::map<std::string, Schema>& columns = job.source_columns[&transform];
+    for (const auto& [name, input] : inputs) columns[name] = input.schema;
+    Select select(engine_, transform, columns);
+    if (options_.depth == Depth::Check) return select.rehearse();
+    prepare(select.schema());
+    for (const Source& source : transform.sources) {
+      if (source.transform.empty()) inputs[source.name] = sources_.take(engine_, source);
+    }
+    return select.run(inputs);
+  }
+
   std::map<std::string, Input> upstream_of(const Transform& transform) {
     std::map<std::string, Input> inputs;
     for (const Source& source : transform.sources) {
       if (source.transform.empty()) continue;
-      if (has(failed_, source.transform))
-        fail("not run, because transform '{}' failed", source.transform);
       const Output output = read_output(workspace_, workspace_.project.transform(source.transform),
                                         source.history ? Versions::All : Versions::Open);
       inputs[source.name] = {output.schema, output.select, output.table};
@@ -177,7 +124,7 @@ class Run {
       workspace_.results[transform.name] = no_rows;
       return;
     }
-    const DimensionTable table(*transform.dimension, target_of(transform), Access::Read);
+    const DimensionTable table(*transform.dimension, target_of(workspace_.project, transform), Access::Read);
     const Layout layout = Layout::for_load(table, no_rows.schema);
     const Incoming steering_columns_checked(layout, no_rows);
     std::vector<Slot> absent = layout.slots();
@@ -190,29 +137,144 @@ class Run {
         std::make_shared<PlannedTable>(PlannedTable{layout, versions});
   }
 
-  const Connection& target_of(const Transform& transform) const {
-    return workspace_.project.connection(transform.table ? transform.table->connection
-                                                         : transform.dimension.value().connection);
+  Workspace workspace_;
+  Engine& engine_;
+  const RunOptions& options_;
+  Sources& sources_;
+};
+
+class Run {
+ public:
+  using Finished = std::function<void(const TransformReport&)>;
+
+  Run(Workspace& workspace, const Strings& names, const RunOptions& options)
+      : workspace_(workspace),
+        project_(workspace.project),
+        options_(options),
+        sources_(*workspace.engine, project_) {
+    for (const std::string& name : names) {
+      Attempted().attempt([&] { written_files_.insert(written_file(project_.transform(name))); });
+    }
+    written_files_.erase("");
+    for (const std::string& name : names) add(name);
+  }
+
+  void finish(const Finished& finished) {
+    if (options_.depth != Depth::Check) sources_.start();
+    while (workers_.size() < std::min(options_.jobs, jobs_.size()))
+      workers_.emplace_back(workspace_, options_, sources_);
+    schedule_.run(workers_.size(), [&](size_t job, size_t worker) { work(jobs_[job], workers_[worker], finished); });
+    // Only now, so that a run which is killed in a later transform can simply be run again.
+    for (const Job& job : jobs_) {
+      if (job.copy && job.report.error.empty()) job.copy->confirm();
+    }
+  }
+
+ private:
+  /// Adds a transform, after those without a target that it reads: they keep no rows between runs.
+  void add(const std::string& name) {
+    if (workspace_.results.contains(name) || !added_.insert(name).second) return;
+    Job job{.report = {.name = name}};
+    std::vector<Claim> claims;
+    job.attempt([&] {
+      job.transform = &project_.transform(name);
+      if (job.transform->table) {
+        job.copy = std::make_unique<CopyJob>(workspace_, *job.transform, options_, sources_,
+                                             !shares_a_file(*job.transform));
+        job.copy->add_sources([&](const Transform& part, Rejects& rejects) { add_sources(job, part, &rejects); });
+      } else {
+        add_sources(job, *job.transform, nullptr);
+      }
+      claims = claims_of(project_, *job.transform);
+      if (job.copy && job.copy->streams())
+        claims.push_back({"stream " + job.transform->sources.front().connection});
+    });
+    claims.push_back({"transform " + name});
+    schedule_.add(claims);
+    job.report.place = jobs_.size();
+    jobs_.push_back(std::move(job));
+  }
+
+  void add_sources(Job& job, const Transform& transform, Rejects* rejects) {
+    for (const Source& source : transform.sources) {
+      if (source.transform.empty()) {
+        Schema earlier = earlier_guesses(project_, transform, source);
+        keep_text_for_table(workspace_, transform, earlier);
+        job.source_columns[&transform][source.name] = sources_.add(transform, source, rejects, earlier);
+        if (const std::string file = file_of(source); !file.empty()) readers_of_file_[file].insert(source.connection);
+      } else if (!project_.transform(source.transform).has_target()) {
+        add(source.transform);
+      }
+    }
+  }
+
+  void work(Job& job, Worker& worker, const Finished& finished) {
+    std::optional<Uninterrupted> committing;
+    job.attempt([&] {
+      wait_for_readers(*job.transform);
+      const std::lock_guard lock(mutex_);
+      for (const Source& source : job.transform->sources) {
+        if (failed_.contains(source.transform))
+          fail("not run, because transform '{}' failed", source.transform);
+      }
+      worker.prepare(*job.transform, workspace_);
+    });
+    job.attempt([&] { worker.execute(job, committing); });
+    keep_types(job);
+    const std::lock_guard lock(mutex_);
+    if (!job.report.error.empty()) failed_.insert(job.report.name);
+    worker.hand_over(workspace_);
+    finished(job.report);
+  }
+
+  void keep_types(Job& job) const {
+    if (options_.depth != Depth::Load || !job.report.error.empty() || job.report.counts.read == 0)
+      return;
+    for (const Source& source : job.transform->sources) {
+      keep_guesses(project_, *job.transform, source, job.source_columns[job.transform][source.name]);
+    }
+  }
+
+  /// Both give the path of a SQLite file, or else nothing.
+  std::string written_file(const Transform& transform) const {
+    if (!transform.has_target() || !target_of(project_, transform).host.empty()) return {};
+    return database_of(target_of(project_, transform));
+  }
+  std::string file_of(const Source& source) const {
+    if (source.connection.empty() || !project_.connection(source.connection).host.empty()) return {};
+    return database_of(project_.connection(source.connection));
+  }
+
+  /// Whether it reads a SQLite file that this run writes, where a reader keeps the writer waiting.
+  bool shares_a_file(const Transform& reader) const {
+    return !reader.sources.empty() && written_files_.contains(file_of(reader.sources.front()));
+  }
+
+  void wait_for_readers(const Transform& writer) {
+    const auto found = readers_of_file_.find(written_file(writer));
+    if (found == readers_of_file_.end()) return;
+    for (const std::string& connection : found->second) sources_.wait_for(connection);
   }
 
   Workspace& workspace_;
-  Engine& engine_;
-  const Strings& names_;
+  const Project& project_;
   const RunOptions& options_;
+  std::set<std::string> written_files_;
+  std::map<std::string, std::set<std::string>> readers_of_file_;  ///< Connections, by name.
+  std::set<std::string> added_;
+  Schedule schedule_;
+  std::deque<Worker> workers_;
   std::vector<Job> jobs_;
   Sources sources_;  ///< After the jobs, whose sources its threads read.
-  std::map<const Transform*, std::map<std::string, Schema>> source_columns_;
-  Strings added_;
-  Strings failed_;
+  std::mutex mutex_;  ///< For `failed_` and the workspace's results.
+  std::set<std::string> failed_;
 };
 
 }  // namespace
 
 void run_transforms(Workspace& workspace, const Strings& names, const RunOptions& options,
                     const std::function<void(const TransformReport&)>& finished) {
-  Run run(workspace, names, options);
-  for (const std::string& name : names) run.add(name);
-  run.finish(finished);
+  Run(workspace, names, options).finish(finished);
 }
 
 const Table& result_of(Workspace& workspace, const Transform& transform) {

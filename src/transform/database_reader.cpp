@@ -90,11 +90,9 @@ std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool i
       .condition = source.where.render(literal),
       .is_streamed = is_streamed,
       .connections = connections_});
-  for (const auto& other : readings_) {
-    const bool has_columns =
-        other->source->columns.empty() || other->source->columns == source.columns;
-    if (other->from() == reading->from() && has_columns && !is_streamed && !other->is_streamed)
-      return other;
+  for (auto [at, end] = shareable_.equal_range(reading->from()); at != end && !is_streamed; ++at) {
+    const Source& other = *at->second->source;
+    if (other.columns.empty() || other.columns == source.columns) return at->second;
   }
   reading->columns = describe_source(db, reading->relation, source.columns);
   if (!source.where.empty()) {
@@ -105,19 +103,32 @@ std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool i
     fail("it has no column '{}' to split by{}", source.split_by,
          did_you_mean(source.split_by, names_of(reading->columns)));
   }
+  if (!is_streamed) shareable_.emplace(reading->from(), reading);
   return readings_.emplace_back(reading);
 }
 
 void DatabaseReader::start(const Engine& engine) {
   if (readings_.empty()) return connections_.reset();
-  done_ = std::async(std::launch::async, [this, &engine] {
-    const std::vector<std::shared_ptr<Reading>> readings = readings_;
-    begin_snapshot(*std::exchange(connections_, {}));
-    readings_.clear();
-    for (const auto& reading : readings) {
-      if (!reading->is_streamed) stage(engine, *reading);
+  shareable_.clear();
+  std::vector<std::packaged_task<void()>> steps;
+  for (const auto& reading : readings_) {
+    if (reading->is_streamed) continue;
+    // Its rows go as soon as the last transform that reads them has ended.
+    reading->staged = steps.emplace_back([this, &engine, held = reading]() mutable { stage(engine, *std::exchange(held, {})); }).get_future();
+  }
+  done_ = std::async(std::launch::async, [this, steps = std::move(steps)]() mutable {
+    try {
+      begin_snapshot(*std::exchange(connections_, {}));
+    } catch (const std::exception&) {
+      failure_ = std::current_exception();
     }
+    readings_.clear();
+    for (auto& step : steps) step();
   });
+}
+
+void DatabaseReader::wait_for_staged() const {
+  if (done_.valid()) done_.wait();
 }
 
 void DatabaseReader::begin_snapshot(Connections& connections) const {
@@ -138,26 +149,26 @@ void DatabaseReader::begin_snapshot(Connections& connections) const {
 }
 
 void DatabaseReader::stage(const Engine& engine, Reading& reading) const {
-  try {
-    if (reading.needed.empty()) return reading.connections.reset();
-    const RowStreamPtr rows = open(reading);
+  // The connection must not outlast a failure either.
+  const std::shared_ptr<Connections> connections = std::move(reading.connections);
+  if (failure_) std::rethrow_exception(failure_);
+  if (reading.needed.empty()) return;
+    const RowStreamPtr rows = open(reading, connections);
     FunctionStream abandonable = watched(*rows, [&](const Batch&) {
       if (abandoned_) fail("the read was abandoned");
     });
     reading.table = engine.stage(abandonable);
     log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from()));
-  } catch (const Error&) {
-    reading.failure = std::current_exception();
-  }
+  
 }
 
 RowStreamPtr DatabaseReader::stream(Reading& reading) const {
   wait_for_staged();
-  return open(reading);
+  if (failure_) std::rethrow_exception(failure_);
+  return open(reading, std::exchange(reading.connections, {}));
 }
 
-RowStreamPtr DatabaseReader::open(Reading& reading) const {
-  const std::shared_ptr<Connections> connections = std::move(reading.connections);
+RowStreamPtr DatabaseReader::open(const Reading& reading, const std::shared_ptr<Connections>& connections) const {
   Schema wanted = reading.columns;
   std::erase_if(wanted,
                 [&](const Column& column) { return !reading.needed.contains(column.name); });

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <future>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -30,8 +31,8 @@ class DatabaseReader {
     bool is_streamed = false;
 
     Table table;
-    std::exception_ptr failure;
-    std::shared_ptr<Connections> connections;  ///< Until it is streamed.
+    std::shared_future<void> staged;  ///< Ready once `table` is; it throws if the read failed.
+ std::shared_ptr<Connections> connections;  ///< Until it is streamed.
 
     std::string from(const std::string& also = {}) const;
   };
@@ -48,20 +49,20 @@ class DatabaseReader {
   std::shared_ptr<Reading> reading_of(const Source& source, bool is_streamed);
 
   void start(const Engine& engine);
-  /// Throws unless the snapshot began.
-  void wait_for_staged() const { done_.get(); }
+  void wait_for_staged() const;
   /// Of a streamed reading, once. Only one such stream may live at a time.
   RowStreamPtr stream(Reading& reading) const;
 
  private:
   void begin_snapshot(Connections& connections) const;
   void stage(const Engine& engine, Reading& reading) const;
-  RowStreamPtr open(Reading& reading) const;
+  RowStreamPtr open(const Reading& reading, const std::shared_ptr<Connections>& connections) const;
 
   Zone zone_;
   std::shared_ptr<Connections> connections_ = std::make_shared<Connections>();
   std::exception_ptr failure_;
   std::vector<std::shared_ptr<Reading>> readings_;
+  std::multimap<std::string, std::shared_ptr<Reading>> shareable_;  ///< By their from().
   std::atomic<bool> abandoned_ = false;
   std::shared_future<void> done_;  ///< Last, since it waits for the thread that uses the others.
 };

@@ -145,6 +145,13 @@ TableChange LoadLog::removal_of_all() const {
           .deletes = {{{{loads_schema().front(), Condition::Test::Equal, table_}}}}};
 }
 
+TableChange LoadLog::removal_of(int64_t number) const {
+  TableChange change = removal_of_all();
+  for (Filter& filter : change.deletes)
+    filter.conditions.push_back({loads_schema()[1], Condition::Test::Equal, std::to_string(number)});
+  return change;
+}
+
 TableChange LoadLog::addition(const LoadRecord& record) const {
   const Counts& counts = record.counts;
   TextRow row = {table_,

@@ -84,6 +84,7 @@ class LoadLog {
   TableChange preparation() const;
   TableChange addition(const LoadRecord& record) const;
   TableChange removal_of_all() const;
+  TableChange removal_of(int64_t number) const;
 
  private:
   std::optional<LoadRecord> read(Filter filter);

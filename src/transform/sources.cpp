@@ -15,6 +15,19 @@ const Column& source_column(const Schema& columns, const std::string& name) {
   return *column;
 }
 
+/// Those that its `columns` names, in its declared types.
+Schema own_columns(Engine& engine, const Schema& all, const Source& source) {
+  Schema columns = source.columns.empty() ? all : Schema();
+  for (const std::string& name : source.columns) columns.push_back(source_column(all, name));
+  for (const Column& declared : declared_types(engine, source.declared)) {
+    Type& type = find_named(columns, source_column(columns, declared.name).name)->type;
+    if (declared.type.name == type.name) type.guessed = false;
+    type = declared.type.name == type.name ? type.with_nullable(declared.type.nullable)
+                                           : declared.type;
+  }
+  return columns;
+}
+
 /// Names its source in each failure.
 class SourceStream : public RowStream {
  public:
@@ -53,7 +66,7 @@ Schema Sources::add(const Transform& transform, const Source& source, Rejects* r
   DatabaseReader& reader = reader_of(source);
   return with_context(context_of(source), [&] {
     Reading& reading = *(readings_[&source] = reader.reading_of(source, false));
-    Schema columns = own_columns(reading.columns, source);
+    Schema columns = own_columns(engine_, reading.columns, source);
     for (const Column& column : columns) {
       if (&column == columns.data() || may_use_column(transform, column.name)) {
         reading.needed.insert(column.name);
@@ -71,7 +84,7 @@ Schema Sources::add_streamed(const Source& source) {
   DatabaseReader& reader = reader_of(source);
   return with_context(context_of(source), [&] {
     Reading& reading = *(readings_[&source] = reader.reading_of(source, true));
-    Schema columns = own_columns(reading.columns, source);
+    Schema columns = own_columns(engine_, reading.columns, source);
     for (const Column& column : columns) reading.needed.insert(column.name);
     // The stream has them in the order of this list.
     std::erase_if(reading.columns,
@@ -81,33 +94,20 @@ Schema Sources::add_streamed(const Source& source) {
   });
 }
 
-Schema Sources::own_columns(const Schema& all, const Source& source) {
-  Schema columns = source.columns.empty() ? all : Schema();
-  for (const std::string& name : source.columns) columns.push_back(source_column(all, name));
-  for (const Column& declared : declared_types(engine_, source.declared)) {
-    Type& type = find_named(columns, source_column(columns, declared.name).name)->type;
-    if (declared.type.name == type.name) type.guessed = false;
-    type = declared.type.name == type.name ? type.with_nullable(declared.type.nullable)
-                                           : declared.type;
-  }
-  return columns;
-}
-
 void Sources::start() {
   for (auto& [name, reader] : readers_) reader.start(engine_);
 }
 
-Input Sources::take(const Source& source) {
+Input Sources::take(Engine& session, const Source& source) {
   const std::shared_ptr<Reading> reading = std::move(readings_.at(&source));
   const Table& table = reading->table;
   if (source.is_file()) return {table.schema, "SELECT * FROM " + table.from, table};
   return with_context(context_of(source), [&] {
-    reader_of(source).wait_for_staged();
-    if (reading->failure) std::rethrow_exception(reading->failure);
-    Schema wanted = own_columns(reading->columns, source);
+    reading->staged.get();
+ Schema wanted = own_columns(session,reading->columns, source);
     std::erase_if(wanted,
                   [&](const Column& column) { return !reading->needed.contains(column.name); });
-    return Input{wanted, conformed(engine_, "SELECT * FROM " + table.from, table.schema, wanted),
+    return Input{wanted, conformed(session, "SELECT * FROM " + table.from, table.schema, wanted),
                  table};
   });
 }
@@ -115,7 +115,7 @@ Input Sources::take(const Source& source) {
 RowStreamPtr Sources::take_stream(const Source& source) {
   const std::string context = context_of(source);
   return with_context(context, [&] {
-    return std::make_unique<SourceStream>(reader_of(source).stream(*readings_.at(&source)),
+    return std::make_unique<SourceStream>(readers_.at(source.connection).stream(*readings_.at(&source)),
                                           context);
   });
 }

@@ -27,16 +27,18 @@ class Sources {
   Database& database_of(const Source& source) { return reader_of(source).database(); }
 
   void start();
+  /// The calls below may come from several threads at once.
+  /// Waits until all of a connection's staged sources have been read, or have failed.
+  void wait_for(const std::string& connection) const { readers_.at(connection).wait_for_staged(); }
   /// Waits for an added source's rows. It has at least the columns that were needed.
-  Input take(const Source& source);
+  Input take(Engine& session, const Source& source);
   RowStreamPtr take_stream(const Source& source);
 
  private:
   using Reading = DatabaseReader::Reading;
 
   DatabaseReader& reader_of(const Source& source);
-  /// Those that its `columns` names, in its declared types.
-  Schema own_columns(const Schema& all, const Source& source);
+  
 
   Engine& engine_;
   const Project& project_;

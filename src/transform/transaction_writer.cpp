@@ -58,6 +58,12 @@ class TransactionWriter : public TableWriter {
     if (receipts_) target_->commit({receipts_->removal_of_all()}, [] { return ChangeSet(); });
   }
 
+  void set_position(const Position& position) override { position_ = position; }
+  std::string position_of(int64_t reader) override {
+    const std::optional<LoadRecord> record = positions().numbered(reader);
+    return record ? record->state.digest : "";
+  }
+
   Outcome write(const Evolution& evolution, RowStream& rows,
                 const std::function<void()>& last_moment) override {
     Checksum sent;
@@ -75,8 +81,8 @@ class TransactionWriter : public TableWriter {
     ChangeSet changes = {change_for(evolution, stream, outcome)};
     if (receipts_)
       changes.insert(changes.begin(), {receipts_->preparation(), receipts_->removal_of_all()});
-    try {
-      target_->commit(changes, [&] {
+    if (position_) add_position(changes);
+    try { target_->commit(changes, [&] {
         const std::string digest = fmt::format("{} {:x}", sent.rows, sent.sum);
         if (digest == unconfirmed) throw AlreadyAppended();
         last_moment();
@@ -98,6 +104,16 @@ class TransactionWriter : public TableWriter {
         "replacing the rows of table '{}' would delete or change rows of {}, by a foreign key; use "
         "mode=\"upsert\"",
         table_.name, join(children));
+  }
+
+  LoadLog positions() const { return {*target_, table_.name + " <"}; }
+
+  void add_position(ChangeSet& changes) const {
+    const LoadLog log = positions();
+    changes.insert(changes.begin(),
+                   {log.preparation(),
+                    position_->starts_over ? log.removal_of_all() : log.removal_of(position_->reader),
+                    log.addition({position_->reader, "position", sender_, floor_to(now(), kSecond), now(), {}, {.digest = position_->value}})});
   }
 
   uint64_t row_count() const {
@@ -148,6 +164,7 @@ class TransactionWriter : public TableWriter {
   TableName table_;
   std::optional<StoredColumns> columns_;
   std::optional<LoadLog> receipts_;
+ std::optional<Position> position_;
 };
 
 }  // namespace

@@ -108,6 +108,14 @@ RowStreamPtr ClickHouseDatabase::read(const Schema& columns, const std::string& 
   return clickhouse::native_rows({client_, select + " FORMAT Native", settings_}, columns);
 }
 
+std::string ClickHouseDatabase::at_or_after(const Column& column, Micros reading) const {
+  const std::string value = name(column.name);
+  // A bare literal would be read in the column's zone.
+  if (column.type.kind != Kind::DateTime) return fmt::format("{} >= '{}'", value, format_time(reading).substr(0, 10));
+  if (column.type.bits == 64) return fmt::format("{} >= {}", value, sql::time(reading));
+  return fmt::format("{} >= toDateTime({})", value, std::max<Micros>(0, reading + kSecond - 1) / kSecond);
+}
+
 void ClickHouseDatabase::insert(const std::string& table, RowStream& rows, const Zone& /*zone*/) {
   while (const std::optional<Batch> batch = rows.next()) {
     execute(fmt::format("INSERT INTO {} ({}) FORMAT Native\n{}", table,

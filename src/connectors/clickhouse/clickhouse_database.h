@@ -32,6 +32,8 @@ class ClickHouseDatabase : public Database {
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
+  std::string at_or_after(const Column& column, Micros reading) const override;
+
   const clickhouse::Profile& profile() const { return profile_; }
 
   /// A statement's output in that format, which throws for any error. For that, a server that does

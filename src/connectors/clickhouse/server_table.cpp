@@ -127,6 +127,15 @@ void ServerTable::require_replaceable() const {
       label_of(client_.connection()), rules_.name, engine_);
 }
 
+void ServerTable::require_whole_rows() const {
+  const bool folds = engine_.ends_with("ingMergeTree") ? !keeps_one_per_key() : contains(engine_, "Graphite");
+  const bool stores = engine_.ends_with("MergeTree") || engine_.ends_with("Log") ||
+                      has({"", "Memory", "Distributed"}, engine_);
+  if (stores && !folds) return;
+  fail("{}: '{}' is a {} table, so an incremental append cannot see which rows it has",
+       label_of(client_.connection()), rules_.name, engine_);
+}
+
 std::string ServerTable::run(const std::string& sql, Settings settings) const {
   if (is_modern_) settings.insert(kWriting.begin(), kWriting.end());
   return client_.run(sql, settings);

@@ -29,6 +29,8 @@ class ServerTable {
   bool keeps_one_per_key() const { return contains(engine_, "Replacing"); }
   /// Throws unless another table can take this one's place.
   void require_replaceable() const;
+  /// Throws unless its engine keeps the rows that it is given as they are.
+  void require_whole_rows() const;
 
   /// Runs a statement with the settings under which no row is dropped, delayed or defaulted.
   std::string run(const std::string& sql, Settings settings = {}) const;

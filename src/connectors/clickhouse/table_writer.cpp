@@ -10,11 +10,13 @@ namespace {
 
 using Mode = PlainTable::Mode;
 
+constexpr std::string_view kPositions = "positions";
+
 class Writer : public TableWriter {
  public:
   Writer(const Connection& connection, const PlainTable& rules, const std::string& sender,
          Access access)
-      : rules_(rules), table_(connection, rules), appends_(table_, sender) {
+      : rules_(rules), access_(access), table_(connection, rules), appends_(table_, sender) {
     if (access == Access::Write && table_.can_lock()) lock_.emplace(table_.client(), rules.name);
     table_.look();
     if (rules.mode != Mode::Append) table_.require_replaceable();
@@ -25,6 +27,16 @@ class Writer : public TableWriter {
     return !table_.run("SELECT 1 FROM " + table_.name() + " LIMIT 1").empty();
   }
   void drop_receipts() override { appends_.drop_receipts(); }
+
+  void set_position(const Position& position) override { position_ = position; }
+  std::string position_of(int64_t reader) override {
+    if (table_.helpers(kPositions).empty()) return {};
+    return std::string(trim(table_.run(fmt::format("SELECT position FROM {} FINAL WHERE reader = {}", positions(), reader))));
+  }
+  void require_readable() override {
+    table_.require_whole_rows();
+    if (access_ == Access::Write) appends_.finish_earlier();
+  }
 
   StoredColumns columns_for(const Schema& columns) const override {
     StoredColumns stored;
@@ -40,11 +52,13 @@ class Writer : public TableWriter {
                 const std::function<void()>& last_moment) override {
     table_.drop_helpers();
     appends_.finish_earlier();
+    if (position_ && position_->starts_over) table_.run("DROP TABLE IF EXISTS " + positions());
     try {
       const Outcome outcome = rules_.mode == Mode::Append ? append(evolution, rows, last_moment)
                                                           : rebuild(evolution, rows, last_moment);
       table_.drop_helpers();
-      return outcome;
+ if (position_) store(*position_);
+ return outcome;
     } catch (const std::exception&) {
       table_.drop_helpers();
       throw;
@@ -52,6 +66,13 @@ class Writer : public TableWriter {
   }
 
  private:
+  std::string positions() const { return table_.helper_name(kPositions, "all"); }
+
+  void store(const Position& position) const {
+    table_.run(fmt::format("CREATE TABLE IF NOT EXISTS {} (reader Int64, position String) ENGINE = ReplacingMergeTree() ORDER BY reader", positions()));
+    table_.run(fmt::format("INSERT INTO {} VALUES ({}, {})", positions(), position.reader, sql::text(position.value)));
+  }
+
   void run_each(const std::vector<SqlText>& statements) const {
     for (const SqlText& statement : statements) {
       with_context(statement.origin, [&] { table_.run(statement.render(sql::text)); });
@@ -171,9 +192,11 @@ class Writer : public TableWriter {
   }
 
   const PlainTable& rules_;
+ Access access_;
   ServerTable table_;
   Appends appends_;
   std::optional<TableLock> lock_;
+ std::optional<Position> position_;
 };
 
 }  // namespace

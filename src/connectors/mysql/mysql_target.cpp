@@ -33,6 +33,10 @@ class StrictDatabase : public MysqlDatabase {
         "sql_quote_show_create = 1, sql_safe_updates = 0, lock_wait_timeout = 60"
         // MariaDB would turn a long list of keys into a join, which is slower than looking them up.
         "/*M!100318 , in_predicate_conversion_threshold = 0 */");
+    // Else loads of two tables deadlock on the gaps between rows of `dimsmith_loads` and
+    // `dimsmith_undo`. A binary log of statements allows no writes at this level.
+    if (query("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").at(0).at(0) == "0")
+      MysqlDatabase::execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
   }
 };
 

@@ -257,6 +257,23 @@ void SqliteDatabase::insert(const std::string& table, RowStream& rows, const Zon
   }
 }
 
+std::string SqliteDatabase::row_hash(const Schema& columns) const {
+  // A function takes at most 127 arguments.
+  constexpr size_t kPerCall = 100;
+  std::string hash = "0";
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (i % kPerCall == 0) hash = fmt::format("dimsmith_hash({}{}", hash, i == 0 ? "" : ")");
+    hash += ", " + name(columns[i].name);
+  }
+  return hash + ")";
+}
+
+/// A time is text in any of several spellings, so only the first test can use an index.
+std::string SqliteDatabase::at_or_after(const Column& column, Micros reading) const {
+  return fmt::format("({0} >= '{1}' AND strftime('%Y-%m-%d %H:%M:%f', {0}) >= '{2}')", name(column.name),
+                     format_time(reading - kDay).substr(0, 10), format_time(reading));
+}
+
 std::vector<TextRow> SqliteDatabase::query(const std::string& sql) {
   std::vector<TextRow> rows;
   for (const Statement statement(*this, sql); statement.step();) {

@@ -179,14 +179,7 @@ class SqliteTarget : public SqlTarget {
   }
 
   std::string sum_of_rows(const Schema& columns) override {
-    // A function takes at most 127 arguments.
-    constexpr size_t kPerCall = 100;
-    std::string hash = "0";
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (i % kPerCall == 0) hash = fmt::format("dimsmith_hash({}{}", hash, i == 0 ? "" : ")");
-      hash += ", " + database_.name(columns[i].name);
-    }
-    return fmt::format("sum({}))", hash);
+    return fmt::format("sum({})", database_.row_hash(columns));
   }
 
   std::string literal(const Type& type, std::string_view value) override {
