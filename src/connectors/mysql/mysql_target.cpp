@@ -51,12 +51,9 @@ class MysqlTarget : public SqlTarget {
   }
 
   bool lock(const std::string& table, int seconds) override {
-    const std::string name =
-        "dimsmith " +
-        sha256_hex(to_lower(database_.settings().database) + '/' + table).substr(0, 40);
     // Short waits, so that none runs into the connection's timeout.
     const std::string attempt =
-        fmt::format("SELECT GET_LOCK('{}', {})", name, std::min(seconds, 1));
+        fmt::format("SELECT GET_LOCK('{}', {})", lock_name(table), std::min(seconds, 1));
     for (const Stopwatch waited; database_.query(attempt).at(0).at(0) != "1";) {
       if (waited.seconds() >= seconds) return false;
     }
@@ -64,13 +61,14 @@ class MysqlTarget : public SqlTarget {
   }
 
   std::optional<StoredColumns> describe(const std::string& table) override {
-    const auto details = database_.query_if_exists("SHOW COLUMNS FROM " + database_.name(table));
-    if (!details) return std::nullopt;
+    // Unlike SHOW, a SELECT waits for a table that another load is just making.
+    if (!exists(table)) return std::nullopt;
+    const std::vector<TextRow> details = database_.query("SHOW COLUMNS FROM " + database_.name(table));
     require_transactions(table);
     const Schema schema = database_.describe(database_.name(table));
     StoredColumns columns;
     // Field, Type, Null, Key, Default, Extra.
-    for (const TextRow& row : *details) {
+    for (const TextRow& row : details) {
       const Column* visible = find_named(schema, row.at(0).value());
       if (visible == nullptr) continue;
       const std::string extra = row.at(5).value_or("");
@@ -102,7 +100,7 @@ class MysqlTarget : public SqlTarget {
   void commit(const ChangeSet& changes, const std::function<ChangeSet()>& seal) override {
     try {
       for (const TableChange& change : changes) {
-        is_atomic(change) ? fill_aside(change) : evolve(change);
+        is_atomic(change) ? fill_aside(change) : evolve_alone(change);
         if (change.evolution.creation == Evolution::Creation::InPlace)
           made_in_place_ = change.table.name;
         if (change.upserts) database_.execute(kJoinByHash);
@@ -267,6 +265,25 @@ class MysqlTarget : public SqlTarget {
 
   std::string drop_temporary(const std::string& table) override {
     return "DROP TEMPORARY TABLE " + table;
+  }
+
+  /// Loads that begin together take turns. A second CREATE would wait for the first one's whole
+  /// transaction, and hold up all others meanwhile.
+  void evolve_alone(const TableChange& change) {
+    if (change.evolution.creation != Evolution::Creation::IfMissing) return evolve(change);
+    const std::string& table = change.table.name;
+    constexpr int kPatienceSeconds = 60;
+    if (!lock(table, kPatienceSeconds)) fail("another run has been making table '{}' for {} s", table, kPatienceSeconds);
+    if (!exists(table)) evolve(change);
+    database_.query(fmt::format("SELECT RELEASE_LOCK('{}')", lock_name(table)));
+  }
+
+  bool exists(const std::string& table) {
+    return database_.query_if_exists(fmt::format("SELECT 1 FROM {} LIMIT 0", database_.name(table))).has_value();
+  }
+
+  std::string lock_name(const std::string& table) const {
+    return "dimsmith " + sha256_hex(to_lower(database_.settings().database) + '/' + table).substr(0, 40);
   }
 
   void fill_aside(const TableChange& change) {
