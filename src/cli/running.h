@@ -11,7 +11,9 @@ constexpr Option kAtOption{"at", "TIME",
                            "the load time (default: now), in UTC unless it has an offset"};
 constexpr Option kAllowDeletesOption{"allow-deletes", "",
                                      "lets this run close many keys, or empty a dictionary"};
-constexpr Option kJobsOption{"jobs", "N", "how many transforms run side by side (default: the cores, at most 4)"};
+constexpr Option kJobsOption{
+    "jobs", "N", "how many transforms run side by side (default: the cores, at most 4)"};
+constexpr Option kFullOption{"full", "", "reads all rows of incremental sources"};
 constexpr Option kAllowDropOption{"allow-drop", "", "lets this run remove a live attribute"};
 constexpr Option kAdoptOption{"adopt", "", "takes over a dictionary that another config defines"};
 constexpr Option kPruneOption{"prune", "",

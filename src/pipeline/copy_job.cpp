@@ -36,7 +36,7 @@ Strings matching_tables(Database& database, const Source& source) {
 bool is_bare_copy(const Transform& transform) {
   if (!transform.select.empty() || !transform.checks.empty()) return false;
   const Source& source = transform.sources.front();
-  return !source.connection.empty() && source.declared.empty();
+  return !source.connection.empty() && source.declared.empty() && source.incremental.empty();
 }
 
 }  // namespace
@@ -72,9 +72,10 @@ CopyJob::CopyJob(const Workspace& workspace, const Transform& transform, const R
     add_part(transform, transform.name);
     return;
   }
+  has_many_ = true;
   const Source& source = transform.sources.front();
   for (const std::string& name : matching_tables(sources.database_of(source), source)) {
-    Transform& one = expanded_.emplace_back(transform);
+    Transform one = transform;
     one.sources.front().table = name;
     one.table->name = replace_all(one.table->name, "*", name);
     add_part(one, transform.name + "." + http::escape(name));
@@ -89,13 +90,27 @@ void CopyJob::add_part(const Transform& transform, const std::string& file_stem)
                               : workspace_.engine->scratch_parent() / "rejects";
   Part& part = parts_.emplace_back(
       transform, folder / fmt::format("{}.{}.jsonl", file_stem, replace_all(time, " ", "T")));
+  narrow(part);
   if (part.table.mode != PlainTable::Mode::Upsert || !part.table.key.empty()) return;
   const Source& source = transform.sources.front();
-  part.table.key = sources_.database_of(source).primary_key(source.table);
+  part.table.key =
+      !source.key.empty() ? source.key : sources_.database_of(source).primary_key(source.table);
   if (part.table.key.empty()) {
     fail("{}: table '{}' has no primary key, so it needs a <table> of its own with 'key'",
          part.table.origin, source.table);
   }
+}
+
+void CopyJob::narrow(Part& part) {
+  const Project& project = workspace_.project;
+  const Source* found = source_of_increments(*workspace_.engine, part.transform);
+  if (found == nullptr) return;
+  Source& source = *find_named(part.transform.sources, found->name);
+  with_context(context_of(source), [&] {
+    part.increment.emplace(*workspace_.engine, part.transform, source, sources_.database_of(source),
+                           project.connection(source.connection),
+                           project.connection(part.table.connection), options_.full);
+  });
 }
 
 void CopyJob::add_sources(const std::function<void(const Transform&, Rejects&)>& add) {
@@ -111,7 +126,7 @@ void CopyJob::add_sources(const std::function<void(const Transform&, Rejects&)>&
 void CopyJob::run(Workspace& workspace, const Compute& compute, TransformReport& report,
                   const std::function<void()>& last_moment) {
   report.copied.emplace();
-  if (expanded_.empty()) return run_part(workspace, parts_.front(), compute, report, last_moment);
+  if (!has_many_) return run_part(workspace, parts_.front(), compute, report, last_moment);
   Strings errors;
   for (Part& part : parts_) {
     Attempted attempt;
@@ -125,12 +140,13 @@ void CopyJob::run(Workspace& workspace, const Compute& compute, TransformReport&
          join(errors, "\n  "));
 }
 
-void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute, TransformReport& report,
-                       const std::function<void()>& last_moment) {
+void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
+                       TransformReport& report, const std::function<void()>& last_moment) {
   Engine& engine = *workspace.engine;
   const bool is_check = options_.depth == Depth::Check;
-  const Table result = part.streamed ? Table{*part.streamed} : compute(part.transform);
+  Table result = part.streamed ? Table{*part.streamed} : compute(part.transform);
   report.columns = result.schema;
+  if (part.increment) part.increment->require_identity(result.schema);
   Copy& copy = part.copy.emplace(
       engine, part.table, workspace_.project.connection(part.table.connection),
       CopyOptions{.sender = transform_.name,
@@ -140,12 +156,20 @@ void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
     workspace.results[transform_.name] = engine.stage(*stream_of(result.schema, {}));
   }
   const std::unique_ptr<Engine> session = engine.new_session();
-  RowStreamPtr rows = is_check ? stream_of(result.schema, {})
-                      : part.streamed
-                          ? sources_.take_stream(part.transform.sources.front())
-                          : session->stream("SELECT * FROM " + result.from, result.schema);
   try {
-    const Counts counts = copy.write(std::move(rows), part.rejects, last_moment);
+    RowStreamPtr rows = is_check        ? stream_of(result.schema, {})
+                        : part.streamed ? sources_.take_stream(part.transform.sources.front())
+                                        : nullptr;
+    uint64_t present = 0;
+    if (part.increment && part.increment->begin(copy) && !is_check) {
+      if (rows) result = engine.stage(*std::exchange(rows, {}));
+      const uint64_t read = result.rows;
+      result = part.increment->without_present(engine, result);
+      present = read - result.rows;
+    }
+    if (!rows) rows = session->stream("SELECT * FROM " + result.from, result.schema);
+    Counts counts = copy.write(std::move(rows), part.rejects, last_moment);
+    counts += {.read = present, .unchanged = present};
     report.copied->push_back({part.table.name, counts, part.rejects.count(),
                               part.rejects.count() > 0 && options_.depth == Depth::Load
                                   ? part.rejects.path().string()

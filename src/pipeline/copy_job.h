@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "pipeline/load.h"
-#include "transform/copy.h"
+#include "transform/increment.h"
 #include "transform/sources.h"
 
 namespace dimsmith {
@@ -22,7 +22,8 @@ class CopyJob {
 
   /// Calls `add` for each transform whose sources must be staged, and adds the others itself.
   void add_sources(const std::function<void(const Transform&, Rejects&)>& add);
-  /// Whether it reads straight from its source's connection, which can serve one such job at a time.
+  /// Whether it reads straight from its source's connection, which can serve one such job at a
+  /// time.
   bool streams() const { return !parts_.empty() && parts_.front().streamed; }
   /// One table's failure does not stop the others; it throws for all at the end. `workspace` is
   /// the calling thread's, and must last until confirm().
@@ -35,14 +36,17 @@ class CopyJob {
   struct Part {
     Part(const Transform& its_transform, const fs::path& rejects_file);
 
-    const Transform& transform;
+    Transform
+        transform;  ///< With one table for a source's `tables`, and with its increment's rows.
     PlainTable table;
+    std::optional<Increment> increment;
     Rejects rejects;
     std::optional<Schema> streamed;
     std::optional<Copy> copy;
   };
 
   void add_part(const Transform& transform, const std::string& file_stem);
+  void narrow(Part& part);
   void run_part(Workspace& workspace, Part& part, const Compute& compute, TransformReport& report,
                 const std::function<void()>& last_moment);
 
@@ -51,7 +55,7 @@ class CopyJob {
   const RunOptions& options_;
   Sources& sources_;
   bool may_stream_;
-  std::deque<Transform> expanded_;
+  bool has_many_ = false;
   std::deque<Part> parts_;
 };
 

@@ -25,7 +25,7 @@ struct Job {
   const Transform* transform = nullptr;
   TransformReport report;
   std::unique_ptr<CopyJob> copy;
-  /// By source name. A source's `tables` makes many transforms of one.
+  /// By source name. A copy may run transforms of its own making.
   std::map<const Transform*, std::map<std::string, Schema>> source_columns;
 
   void attempt(const std::function<void()>& step) {
@@ -39,7 +39,10 @@ struct Job {
 class Worker {
  public:
   Worker(const Workspace& shared, const RunOptions& options, Sources& sources)
-      : workspace_(Workspace::beside(shared)), engine_(*workspace_.engine), options_(options), sources_(sources) {}
+      : workspace_(Workspace::beside(shared)),
+        engine_(*workspace_.engine),
+        options_(options),
+        sources_(sources) {}
 
   /// Takes over what the transform will read of earlier ones.
   void prepare(const Transform& transform, const Workspace& shared) {
@@ -60,8 +63,10 @@ class Worker {
     const Transform& transform = *job.transform;
     const auto last_moment = [&] { committing.emplace(); };
     if (job.copy) {
-      return job.copy->run(workspace_, [&](const Transform& part) { return compute(job, part, [](const Schema&) {}); }, job.report,
-          last_moment);
+      return job.copy->run(
+          workspace_,
+          [&](const Transform& part) { return compute(job, part, [](const Schema&) {}); },
+          job.report, last_moment);
     }
     std::optional<DimensionLoad> load;
     const Table result = compute(job, transform, [&](const Schema& selected) {
@@ -94,7 +99,8 @@ class Worker {
  private:
   /// Runs the SELECT, or for a check rehearses it. `prepare` gets its columns while sources are
   /// read.
-  Table compute(Job& job, const Transform& transform, const std::function<void(const Schema&)>& prepare) {
+  Table compute(Job& job, const Transform& transform,
+                const std::function<void(const Schema&)>& prepare) {
     std::map<std::string, Input> inputs = upstream_of(transform);
     std::map<std::string, Schema>& columns = job.source_columns[&transform];
     for (const auto& [name, input] : inputs) columns[name] = input.schema;
@@ -124,7 +130,8 @@ class Worker {
       workspace_.results[transform.name] = no_rows;
       return;
     }
-    const DimensionTable table(*transform.dimension, target_of(workspace_.project, transform), Access::Read);
+    const DimensionTable table(*transform.dimension, target_of(workspace_.project, transform),
+                               Access::Read);
     const Layout layout = Layout::for_load(table, no_rows.schema);
     const Incoming steering_columns_checked(layout, no_rows);
     std::vector<Slot> absent = layout.slots();
@@ -151,7 +158,8 @@ class Run {
       : workspace_(workspace),
         project_(workspace.project),
         options_(options),
-        sources_(*workspace.engine, project_) {
+        sources_(*workspace.engine, project_,
+                 {project_.state_folder(), options.depth == Depth::Load, options.full}) {
     for (const std::string& name : names) {
       Attempted().attempt([&] { written_files_.insert(written_file(project_.transform(name))); });
     }
@@ -163,7 +171,8 @@ class Run {
     if (options_.depth != Depth::Check) sources_.start();
     while (workers_.size() < std::min(options_.jobs, jobs_.size()))
       workers_.emplace_back(workspace_, options_, sources_);
-    schedule_.run(workers_.size(), [&](size_t job, size_t worker) { work(jobs_[job], workers_[worker], finished); });
+    schedule_.run(workers_.size(),
+                  [&](size_t job, size_t worker) { work(jobs_[job], workers_[worker], finished); });
     // Only now, so that a run which is killed in a later transform can simply be run again.
     for (const Job& job : jobs_) {
       if (job.copy && job.report.error.empty()) job.copy->confirm();
@@ -181,7 +190,8 @@ class Run {
       if (job.transform->table) {
         job.copy = std::make_unique<CopyJob>(workspace_, *job.transform, options_, sources_,
                                              !shares_a_file(*job.transform));
-        job.copy->add_sources([&](const Transform& part, Rejects& rejects) { add_sources(job, part, &rejects); });
+        job.copy->add_sources(
+            [&](const Transform& part, Rejects& rejects) { add_sources(job, part, &rejects); });
       } else {
         add_sources(job, *job.transform, nullptr);
       }
@@ -200,8 +210,10 @@ class Run {
       if (source.transform.empty()) {
         Schema earlier = earlier_guesses(project_, transform, source);
         keep_text_for_table(workspace_, transform, earlier);
-        job.source_columns[&transform][source.name] = sources_.add(transform, source, rejects, earlier);
-        if (const std::string file = file_of(source); !file.empty()) readers_of_file_[file].insert(source.connection);
+        job.source_columns[&transform][source.name] =
+            sources_.add(transform, source, rejects, earlier);
+        if (const std::string file = file_of(source); !file.empty())
+          readers_of_file_[file].insert(source.connection);
       } else if (!project_.transform(source.transform).has_target()) {
         add(source.transform);
       }
@@ -230,8 +242,9 @@ class Run {
   void keep_types(Job& job) const {
     if (options_.depth != Depth::Load || !job.report.error.empty() || job.report.counts.read == 0)
       return;
-    for (const Source& source : job.transform->sources) {
-      keep_guesses(project_, *job.transform, source, job.source_columns[job.transform][source.name]);
+    for (auto& [transform, columns] : job.source_columns) {
+      for (const Source& source : transform->sources)
+        keep_guesses(project_, *transform, source, columns[source.name]);
     }
   }
 
@@ -241,7 +254,8 @@ class Run {
     return database_of(target_of(project_, transform));
   }
   std::string file_of(const Source& source) const {
-    if (source.connection.empty() || !project_.connection(source.connection).host.empty()) return {};
+    if (source.connection.empty() || !project_.connection(source.connection).host.empty())
+      return {};
     return database_of(project_.connection(source.connection));
   }
 
@@ -265,7 +279,7 @@ class Run {
   Schedule schedule_;
   std::deque<Worker> workers_;
   std::vector<Job> jobs_;
-  Sources sources_;  ///< After the jobs, whose sources its threads read.
+  Sources sources_;   ///< After the jobs, whose sources its threads read.
   std::mutex mutex_;  ///< For `failed_` and the workspace's results.
   std::set<std::string> failed_;
 };

@@ -34,6 +34,21 @@ Rate rate_of(const std::string& value) {
   fail("'max-rate' is like 12MB/s or 1000rows/s");
 }
 
+uint64_t lookback_of(const std::string& value) {
+  if (const auto number = parse_number<int64_t>(value); number >= 0)
+    return static_cast<uint64_t>(*number);
+  if (const std::optional<Micros> time = parse_duration(value))
+    return static_cast<uint64_t>(*time / kSecond);
+  fail("'lookback' is a time such as 90s, 30m, 2h or 7d, or a whole number");
+}
+
+void check_incremental(const Element& element, const Source& source) {
+  if (!element.has("table") && !element.has("tables"))
+    element.forbid({"incremental"}, "applies only to a 'table'");
+  if (!element.has("incremental")) element.forbid({"lookback", "key"}, "needs 'incremental'");
+  if (source.incremental == "*") element.forbid({"lookback"}, "needs a column in 'incremental'");
+}
+
 void check_text_options(const Element& element, const std::string& format) {
   if (!element.knows("file") || !element.knows("url") || !element.knows("format")) return;
   for (const auto& [option, reason] : options_without_use(format)) element.forbid({option}, reason);
@@ -139,6 +154,9 @@ Source read_source(Element& element, const Definitions& definitions) {
               sql("where", source.where, scheme),
               sql("query", source.query, scheme),
               text("tables", source.tables),
+              text("incremental", source.incremental),
+              custom("lookback", [&](const auto& value) { source.lookback = lookback_of(value); }),
+              list("key", source.key),
               text("split-by", source.split_by),
               count("parallel", source.parallel, kMostParallel),
               custom("max-rate", [&](const auto& value) { source.max_rate = rate_of(value); }),
@@ -154,6 +172,7 @@ Source read_source(Element& element, const Definitions& definitions) {
                                     read_header(child, source.download);
                                   }}});
   check_kind(element, source);
+  check_incremental(element, source);
   if (element.has("split-by") && !element.has("parallel")) source.parallel = 4;
   settle_format(source, element);
   return source;

@@ -105,6 +105,7 @@ TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
     if (!batch) rejects.conclude(rows.rows_read() + rejected_earlier_);
     return batch;
   });
+  if (position_) writer_->set_position(*position_);
   if (options_.access == Access::Write) return writer_->write(evolution, judged, last_moment);
   while (judged.next()) {
   }

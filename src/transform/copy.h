@@ -30,6 +30,11 @@ class Copy {
   /// Nothing if there is no such table.
   const std::optional<StoredColumns>& columns() const { return writer_->columns(); }
 
+  /// As TableWriter's.
+  std::string position_of(int64_t reader) const { return writer_->position_of(reader); }
+  void set_position(TableWriter::Position position) { position_ = std::move(position); }
+  void require_readable() { writer_->require_readable(); }
+
   /// Writes all rows but the rejected ones, or none. Columns are matched by name. `last_moment`
   /// runs just before the step that decides which. Call it once.
   Counts write(RowStreamPtr rows, Rejects& rejects, const std::function<void()>& last_moment);
@@ -54,6 +59,7 @@ class Copy {
   CopyOptions options_;
   std::unique_ptr<TableWriter> writer_;
   Strings ddl_;
+  std::optional<TableWriter::Position> position_;
   uint64_t rejected_earlier_ = 0;  ///< By the source, before its rows came here.
 };
 

@@ -13,19 +13,6 @@ namespace {
 
 using Reading = DatabaseReader::Reading;
 
-/// A user may be allowed only some columns, and `*` leaves out MySQL's invisible ones.
-Schema describe_source(Database& database, const std::string& relation, const Strings& named) {
-  try {
-    Schema all = database.describe(relation);
-    if (std::ranges::all_of(named,
-                            [&](const auto& name) { return find_named(all, name) != nullptr; }))
-      return all;
-  } catch (const Error&) {
-    if (named.empty()) throw;
-  }
-  return database.describe(fmt::format("(SELECT {} FROM {}) q", database.names(named), relation));
-}
-
 /// Conditions that each row meets exactly one of. None if the rows cannot be split.
 Strings ranges_of(Database& database, const Reading& reading, uint64_t count) {
   const Column& column = *find_named(reading.columns, reading.source->split_by);
@@ -59,15 +46,25 @@ Strings ranges_of(Database& database, const Reading& reading, uint64_t count) {
 
 }  // namespace
 
-std::string Reading::from(const std::string& also) const {
-  Strings conditions = {condition, also};
-  std::erase(conditions, "");
-  return conditions.empty()
-             ? relation
-             : fmt::format("{} WHERE ({}\n)", relation, join(conditions, "\n) AND ("));
+/// A user may be allowed only some columns, and `*` leaves out MySQL's invisible ones.
+Schema describe_source(Database& database, const std::string& relation, const Strings& named) {
+  try {
+    Schema all = database.describe(relation);
+    if (std::ranges::all_of(named,
+                            [&](const auto& name) { return find_named(all, name) != nullptr; }))
+      return all;
+  } catch (const Error&) {
+    if (named.empty()) throw;
+  }
+  return database.describe(fmt::format("(SELECT {} FROM {}) q", database.names(named), relation));
 }
 
-DatabaseReader::DatabaseReader(const Connection& connection) : zone_(connection.zone) {
+std::string Reading::from(const std::string& also) const {
+  return filtered(relation, {condition, also});
+}
+
+DatabaseReader::DatabaseReader(const Connection& connection, Keeping keeping)
+    : connection_(connection), keeping_(std::move(keeping)) {
   try {
     connections_->push_back(open_source(connection));
   } catch (const Error&) {
@@ -90,7 +87,10 @@ std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool i
       .condition = source.where.render(literal),
       .is_streamed = is_streamed,
       .connections = connections_});
-  for (auto [at, end] = shareable_.equal_range(reading->from()); at != end && !is_streamed; ++at) {
+  const std::string way =
+      fmt::format("{}\n{} {} {}", reading->from(), source.incremental,
+                  source.lookback ? std::to_string(*source.lookback) : "", join(source.key));
+  for (auto [at, end] = shareable_.equal_range(way); at != end && !is_streamed; ++at) {
     const Source& other = *at->second->source;
     if (other.columns.empty() || other.columns == source.columns) return at->second;
   }
@@ -103,7 +103,10 @@ std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool i
     fail("it has no column '{}' to split by{}", source.split_by,
          did_you_mean(source.split_by, names_of(reading->columns)));
   }
-  if (!is_streamed) shareable_.emplace(reading->from(), reading);
+  if (!source.incremental.empty())
+    reading->incremental =
+        std::make_unique<IncrementalRead>(db, connection_, source, reading->columns);
+  if (!is_streamed) shareable_.emplace(way, reading);
   return readings_.emplace_back(reading);
 }
 
@@ -114,7 +117,11 @@ void DatabaseReader::start(const Engine& engine) {
   for (const auto& reading : readings_) {
     if (reading->is_streamed) continue;
     // Its rows go as soon as the last transform that reads them has ended.
-    reading->staged = steps.emplace_back([this, &engine, held = reading]() mutable { stage(engine, *std::exchange(held, {})); }).get_future();
+    reading->staged = steps
+                          .emplace_back([this, &engine, held = reading]() mutable {
+                            stage(engine, *std::exchange(held, {}));
+                          })
+                          .get_future();
   }
   done_ = std::async(std::launch::async, [this, steps = std::move(steps)]() mutable {
     try {
@@ -148,18 +155,45 @@ void DatabaseReader::begin_snapshot(Connections& connections) const {
   }
 }
 
-void DatabaseReader::stage(const Engine& engine, Reading& reading) const {
+void DatabaseReader::stage(const Engine& engine, Reading& reading) {
   // The connection must not outlast a failure either.
   const std::shared_ptr<Connections> connections = std::move(reading.connections);
   if (failure_) std::rethrow_exception(failure_);
-  if (reading.needed.empty()) return;
-    const RowStreamPtr rows = open(reading, connections);
-    FunctionStream abandonable = watched(*rows, [&](const Batch&) {
-      if (abandoned_) fail("the read was abandoned");
-    });
-    reading.table = engine.stage(abandonable);
-    log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from()));
-  
+  if (reading.needed.empty() || abandoned_) return;
+  if (reading.incremental) {
+    reading.table = read_incrementally(engine, reading, connections);
+    return;
+  }
+  reading.table = engine.stage(*abandonable(open(reading, connections)));
+  log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from()));
+}
+
+Table DatabaseReader::read_incrementally(const Engine& engine, const Reading& reading,
+                                         const std::shared_ptr<Connections>& connections) {
+  if (!scratch_) scratch_ = std::make_shared<ScratchFolder>(engine.scratch_parent());
+  const auto open_part = [&](const Schema& columns, const std::string& from, bool is_of_all) {
+    Source pace = *reading.source;
+    if (!is_of_all) pace.parallel = 1;
+    const Strings names = names_of(columns);
+    return abandonable(open({.source = &pace,
+                             .relation = from,
+                             .columns = columns,
+                             .needed = {names.begin(), names.end()}},
+                            connections));
+  };
+  const std::unique_ptr<Engine> session = engine.new_session();
+  Engine& local = session->local();
+  Table rows = reading.incremental->run(local, keeping_, scratch_, reading.columns, reading.needed,
+                                        open_part);
+  if (engine.server().empty()) return rows;
+  return engine.stage(*local.stream("SELECT * FROM " + rows.from, rows.schema));
+}
+
+RowStreamPtr DatabaseReader::abandonable(RowStreamPtr rows) const {
+  const std::shared_ptr<RowStream> held = std::move(rows);
+  return std::make_unique<FunctionStream>(watched(*held, [this, held](const Batch&) {
+    if (abandoned_) fail("the read was abandoned");
+  }));
 }
 
 RowStreamPtr DatabaseReader::stream(Reading& reading) const {
@@ -168,7 +202,8 @@ RowStreamPtr DatabaseReader::stream(Reading& reading) const {
   return open(reading, std::exchange(reading.connections, {}));
 }
 
-RowStreamPtr DatabaseReader::open(const Reading& reading, const std::shared_ptr<Connections>& connections) const {
+RowStreamPtr DatabaseReader::open(const Reading& reading,
+                                  const std::shared_ptr<Connections>& connections) const {
   Schema wanted = reading.columns;
   std::erase_if(wanted,
                 [&](const Column& column) { return !reading.needed.contains(column.name); });
@@ -183,7 +218,7 @@ RowStreamPtr DatabaseReader::open(const Reading& reading, const std::shared_ptr<
   const auto taken = std::make_shared<std::atomic<size_t>>(0);
   std::vector<StreamSupply> supplies;
   for (size_t i = 0; i < readers; ++i) {
-    supplies.emplace_back([=, zone = zone_]() -> RowStreamPtr {
+    supplies.emplace_back([=, zone = connection_.zone]() -> RowStreamPtr {
       const size_t next = (*taken)++;
       return next < froms.size() ? (*connections)[i]->read(wanted, froms[next], zone) : nullptr;
     });

@@ -11,8 +11,12 @@
 #include "connectors/database.h"
 #include "engine/engine.h"
 #include "project/model.h"
+#include "transform/incremental_read.h"
 
 namespace dimsmith {
+
+/// The columns of a quoted table or a subquery: at least those that are `named`, if any are.
+Schema describe_source(Database& database, const std::string& relation, const Strings& named);
 
 /// All reads of one connection in one run, from one snapshot. Those that are staged come first, on
 /// a thread of its own. The connection closes after the last read, since a load may write there
@@ -29,16 +33,17 @@ class DatabaseReader {
     Schema columns;
     std::set<std::string> needed;
     bool is_streamed = false;
+    std::unique_ptr<IncrementalRead> incremental;
 
     Table table;
     std::shared_future<void> staged;  ///< Ready once `table` is; it throws if the read failed.
- std::shared_ptr<Connections> connections;  ///< Until it is streamed.
+    std::shared_ptr<Connections> connections;  ///< Until it is streamed.
 
     std::string from(const std::string& also = {}) const;
   };
 
   /// If it cannot connect, each later call throws that.
-  explicit DatabaseReader(const Connection& connection);
+  DatabaseReader(const Connection& connection, Keeping keeping);
   DatabaseReader(const DatabaseReader&) = delete;
   DatabaseReader& operator=(const DatabaseReader&) = delete;
   /// Abandons the reads that are still going.
@@ -55,14 +60,19 @@ class DatabaseReader {
 
  private:
   void begin_snapshot(Connections& connections) const;
-  void stage(const Engine& engine, Reading& reading) const;
+  void stage(const Engine& engine, Reading& reading);
+  Table read_incrementally(const Engine& engine, const Reading& reading,
+                           const std::shared_ptr<Connections>& connections);
+  RowStreamPtr abandonable(RowStreamPtr rows) const;
   RowStreamPtr open(const Reading& reading, const std::shared_ptr<Connections>& connections) const;
 
-  Zone zone_;
+  const Connection& connection_;
+  Keeping keeping_;
+  std::shared_ptr<const ScratchFolder> scratch_;  ///< For kept copies.
   std::shared_ptr<Connections> connections_ = std::make_shared<Connections>();
   std::exception_ptr failure_;
   std::vector<std::shared_ptr<Reading>> readings_;
-  std::multimap<std::string, std::shared_ptr<Reading>> shareable_;  ///< By their from().
+  std::multimap<std::string, std::shared_ptr<Reading>> shareable_;  ///< By what they read, and how.
   std::atomic<bool> abandoned_ = false;
   std::shared_future<void> done_;  ///< Last, since it waits for the thread that uses the others.
 };

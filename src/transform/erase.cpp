@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "transform/event_log.h"
 #include "transform/fingerprints.h"
+#include "transform/kept_files.h"
 #include "transform/key_versions.h"
 #include "transform/undo_log.h"
 
@@ -77,6 +78,8 @@ Repair erase_key(Engine& engine, DimensionTable& table, const std::string& trans
   for (TableChange& change : changes) change.erases = true;
 
   BaselineCache(state_folder, table).remove();
+  // Only a transform's SQL knows which source rows went into that key.
+  remove_kept_copies(state_folder);
   LoadRecord record{table.next_record_number(),
                     "erase",
                     transform,

@@ -45,14 +45,14 @@ class SourceStream : public RowStream {
   std::string context_;
 };
 
+}  // namespace
+
 std::string context_of(const Source& source) {
   return fmt::format("source '{}' ({})", source.name, source.origin);
 }
 
-}  // namespace
-
 DatabaseReader& Sources::reader_of(const Source& source) {
-  return readers_.try_emplace(source.connection, project_.connection(source.connection))
+  return readers_.try_emplace(source.connection, project_.connection(source.connection), keeping_)
       .first->second;
 }
 
@@ -104,7 +104,7 @@ Input Sources::take(Engine& session, const Source& source) {
   if (source.is_file()) return {table.schema, "SELECT * FROM " + table.from, table};
   return with_context(context_of(source), [&] {
     reading->staged.get();
- Schema wanted = own_columns(session,reading->columns, source);
+    Schema wanted = own_columns(session, reading->columns, source);
     std::erase_if(wanted,
                   [&](const Column& column) { return !reading->needed.contains(column.name); });
     return Input{wanted, conformed(session, "SELECT * FROM " + table.from, table.schema, wanted),
@@ -115,8 +115,8 @@ Input Sources::take(Engine& session, const Source& source) {
 RowStreamPtr Sources::take_stream(const Source& source) {
   const std::string context = context_of(source);
   return with_context(context, [&] {
-    return std::make_unique<SourceStream>(readers_.at(source.connection).stream(*readings_.at(&source)),
-                                          context);
+    return std::make_unique<SourceStream>(
+        readers_.at(source.connection).stream(*readings_.at(&source)), context);
   });
 }
 

@@ -11,11 +11,15 @@
 
 namespace dimsmith {
 
+/// Names a source in a message.
+std::string context_of(const Source& source);
+
 /// The file and database sources of one run. Each connection's tables are read from one snapshot,
 /// on a thread of its own, and a table that several transforms name is read once.
 class Sources {
  public:
-  Sources(Engine& engine, const Project& project) : engine_(engine), project_(project) {}
+  Sources(Engine& engine, const Project& project, Keeping keeping)
+      : engine_(engine), project_(project), keeping_(std::move(keeping)) {}
 
   /// Gives a source's columns, and notes which of them the transform needs. Call it for all
   /// sources before start(). It reads a file at once, with `rejects` and `earlier` guesses.
@@ -38,10 +42,10 @@ class Sources {
   using Reading = DatabaseReader::Reading;
 
   DatabaseReader& reader_of(const Source& source);
-  
 
   Engine& engine_;
   const Project& project_;
+  Keeping keeping_;
   std::map<const Source*, std::shared_ptr<Reading>> readings_;
   std::map<std::string, DatabaseReader> readers_;
 };

@@ -286,6 +286,20 @@ std::vector<TextRow> MysqlDatabase::query(const std::string& sql) {
   return calling_mysql(settings_, [&] { return fetch_all(*connection_, sql); });
 }
 
+std::string MysqlDatabase::row_hash(const Schema& columns) const {
+  const Strings values = spell_each(columns, [&](const Column& column) {
+    std::string value = exact(column);
+    // A row's text must stay under max_allowed_packet.
+    const bool is_long = column.type.kind == Kind::String &&
+                         (column.type.length == 0 || column.type.length > 65'535);
+    if (is_long) value = fmt::format("CRC32({})", value);
+    return column.type.nullable ? fmt::format("IFNULL({}, 0x1e)", value) : value;
+  });
+  // CRCs are linear, so two rows that change alike could keep their sum. A prime's remainder is
+  // not.
+  return fmt::format("18446744073709551557 % (CRC32(CONCAT_WS(0x1f, {})) + 1)", join(values));
+}
+
 std::string MysqlDatabase::exact(const Column& column) const {
   // A FLOAT is printed with six digits, a DOUBLE with all.
   const bool is_float = column.type.kind == Kind::Float && column.type.bits == 32;

@@ -37,6 +37,8 @@ class MysqlDatabase : public Database {
   Strings exact_values(const Schema& columns, const std::string& from) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
+  std::string row_hash(const Schema& columns) const override;
+
   /// A small result. Nothing if the statement names a table that does not exist.
   std::optional<std::vector<TextRow>> query_if_exists(const std::string& sql);
   std::vector<TextRow> query(const std::string& sql);

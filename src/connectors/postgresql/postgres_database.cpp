@@ -8,6 +8,22 @@
 
 namespace dimsmith {
 
+namespace {
+
+/// 64 bits that differ with the value and with `position`. The hash of a numeric ignores its sign
+/// and that of a bigint folds it in half, so those go in as text and as the seed.
+std::string hash_of_value(const std::string& column, const Type& type, size_t position) {
+  if (type.kind == Kind::Integer) {
+    return fmt::format("hashint4extended({}, {}::bigint)", position, column);
+  }
+  if (type.kind == Kind::DateTime) {
+    return fmt::format("timestamp_hash_extended({}::timestamp, {})", column, position);
+  }
+  return fmt::format("hashtextextended({}::text COLLATE \"C\", {})", column, position);
+}
+
+}  // namespace
+
 PostgresDatabase::PostgresDatabase(const Connection& connection)
     : settings_(connection), session_(connection) {
   // The join leaves out settings that an older server lacks. A connection may idle for a long time
@@ -16,7 +32,7 @@ PostgresDatabase::PostgresDatabase(const Connection& connection)
       "SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES "
       "('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'), "
       "('extra_float_digits', '3'), ('bytea_output', 'hex'), "
-      "('standard_conforming_strings', 'on'), ('idle_session_timeout', '0'), "
+      "('jit', 'off'), ('standard_conforming_strings', 'on'), ('idle_session_timeout', '0'), "
       "('idle_in_transaction_session_timeout', '0')) AS pinned(name, value) USING (name)");
   if (connection.schema.empty()) return;
   session_.execute("SET search_path = " + PostgresDatabase::name(connection.schema));
@@ -179,6 +195,20 @@ void PostgresDatabase::insert(const std::string& table, RowStream& rows, const Z
     arrays.push_back(is_array(field));
   session_.execute(fmt::format("COPY {} ({}) FROM STDIN", table, columns));
   send_copy(session_, rows, zone, arrays);
+}
+
+std::string PostgresDatabase::row_hash(const Schema& columns) const {
+  return fmt::format("({} & 4294967295)", wide_row_hash(columns));
+}
+
+std::string PostgresDatabase::wide_row_hash(const Schema& columns) const {
+  Strings hashes;
+  for (const auto& [column, type] : columns) {
+    hashes.push_back(
+        fmt::format("coalesce({}, 0)", hash_of_value(name(column), type, hashes.size() + 1)));
+  }
+  // Hashing once more keeps two rows that swap values from keeping their sum.
+  return fmt::format("hashint4extended(0, {})", join(hashes, " # "));
 }
 
 /// An expression that prints as the field's plain type reads.

@@ -32,6 +32,10 @@ class PostgresDatabase : public Database {
   Strings exact_values(const Schema& columns, const std::string& from) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
+  std::string row_hash(const Schema& columns) const override;
+  /// The same as a signed number of 64 bits.
+  std::string wide_row_hash(const Schema& columns) const;
+
   PostgresSession& session() { return session_; }
 
  private:

@@ -20,18 +20,6 @@ std::string using_clause(const std::string& column, const Type& from, const Stor
   return same_family(from, to.type) ? "" : fmt::format(" USING {}::{}", column, to.declared);
 }
 
-/// 64 bits that differ with the value and with `position`. The hash of a numeric ignores its sign
-/// and that of a bigint folds it in half, so those go in as text and as the seed.
-std::string hash_of_value(const std::string& column, const Type& type, size_t position) {
-  if (type.kind == Kind::Integer) {
-    return fmt::format("hashint4extended({}, {}::bigint)", position, column);
-  }
-  if (type.kind == Kind::DateTime) {
-    return fmt::format("timestamp_hash_extended({}::timestamp, {})", column, position);
-  }
-  return fmt::format("hashtextextended({}::text COLLATE \"C\", {})", column, position);
-}
-
 class PostgresTarget : public SqlTarget {
  public:
   explicit PostgresTarget(const Connection& connection) : database_(connection) {
@@ -244,13 +232,7 @@ class PostgresTarget : public SqlTarget {
   }
 
   std::string sum_of_rows(const Schema& columns) override {
-    Strings hashes;
-    for (const auto& [name, type] : columns) {
-      hashes.push_back(fmt::format("coalesce({}, 0)",
-                                   hash_of_value(database_.name(name), type, hashes.size() + 1)));
-    }
-    // Hashing once more keeps two rows that swap values from keeping their sum.
-    return fmt::format("sum(hashint4extended(0, {}))", join(hashes, " # "));
+    return fmt::format("sum({})", database_.wide_row_hash(columns));
   }
 
   std::string literal(const Type& type, std::string_view value) override {
