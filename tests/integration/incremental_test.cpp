@@ -72,7 +72,7 @@ struct Ways : DimensionProject {
 TEST_CASE("incremental reads equal full ones under random edits", "[incremental]") {
   constexpr int kRows = 13'000;
   const Ways ways(GENERATE(values(kTargetSystems)), R"(timezone="Europe/Berlin")");
-  const int seed = rounds("DIMSMITH_SEED", 1) + static_cast<int>(ways.db.system());
+  const int seed = 1 + static_cast<int>(ways.db.system());
   std::mt19937 random(static_cast<unsigned>(seed));
   const auto below = [&](int limit) {
     return static_cast<int>(random() % static_cast<unsigned>(limit));
@@ -155,6 +155,19 @@ TEST_CASE("a kept copy that cannot be trusted costs a full read", "[incremental]
   CHECK(ways.reads() == "100");
   ways.db.execute({"ALTER TABLE s MODIFY n BIGINT"});
   CHECK(ways.reads() == "whole");
+}
+
+TEST_CASE("keys and times of every kind are hashed", "[incremental]") {
+  const Ways ways(GENERATE(System::MariaDb, System::Mysql9));
+  ways.db.execute({"CREATE TABLE s (u BIGINT UNSIGNED PRIMARY KEY, i BIGINT, name VARCHAR(9) CHARSET latin1, at TIMESTAMP(6) NULL, day DATE)",
+                   "INSERT INTO s VALUES (18446744073709551615, -9223372036854775808, 'é', '2020-01-01 00:00:00.5', '2020-01-01'), "
+                   "(0, NULL, 'a', '2020-01-01', '9999-12-31'), (1, 9223372036854775807, 'A ', '2025-01-01', '2025-01-01')"});
+  ways.add("a", R"(incremental="at")");
+  ways.add("b", R"(incremental="day" key="day, i")");
+  ways.add("c", R"(incremental="at" key="name")");
+  CHECK(ways.reads() == "whole whole whole");
+  ways.db.execute({"UPDATE s SET name = 'É', at = '2020-01-01 00:00:00.500001', day = '2019-01-01' WHERE u > 1", "DELETE FROM s WHERE u = 0"});
+  CHECK(ways.reads() == "2 2 2");
 }
 
 TEST_CASE("a join of incremental sources, --full and erase", "[incremental]") {

@@ -74,6 +74,34 @@ std::vector<TextRow> fetch_all(::sql::Connection& connection, const std::string&
   return rows;
 }
 
+/// 32 bits for a few integers and times, which costs half of what printing them does. Empty for
+/// other columns.
+std::string hash_of_numbers(const Database& database, const Schema& columns) {
+  constexpr size_t kMostColumns = 4;
+  constexpr std::string_view kPrime = "4294967291";
+  if (columns.size() > kMostColumns) return {};
+  std::string hash;
+  const auto add = [&](const std::string& term) {
+    hash = hash.empty() ? term : fmt::format("({} * 1000000007 + {}) % {}", hash, term, kPrime);
+  };
+  for (const auto& [column, type] : columns) {
+    const std::string name = database.name(column);
+    if (type.is_time()) {
+      // A zero date has no seconds either.
+      add(fmt::format("IFNULL(TO_SECONDS({}), 0){}", name, hash.empty() ? fmt::format(" % {}", kPrime) : ""));
+      if (type.scale > 0) add(fmt::format("IFNULL(MICROSECOND({}), 0)", name));
+    } else if (type.kind == Kind::Integer) {
+      // A bit operator makes it unsigned.
+      std::string term = type.is_signed ? fmt::format("({} | 0)", name) : name;
+      if (type.is_signed || type.bits > 32) term += fmt::format(" % {}", kPrime);
+      add(type.nullable ? fmt::format("IFNULL({}, 2654435761)", term) : term);
+    } else {
+      return {};
+    }
+  }
+  return hash;
+}
+
 class MysqlRows : public RowByRowStream {
  public:
   MysqlRows(const Connection& settings, ::sql::Connection& connection, QueryResult result,
@@ -287,6 +315,9 @@ std::vector<TextRow> MysqlDatabase::query(const std::string& sql) {
 }
 
 std::string MysqlDatabase::row_hash(const Schema& columns) const {
+  // Both ways are linear, so two rows that change alike could keep their sum. A prime's remainder is not.
+  const auto mixed = [](const std::string& hash) { return fmt::format("18446744073709551557 % ({} + 1)", hash); };
+  if (const std::string hash = hash_of_numbers(*this, columns); !hash.empty()) return mixed(hash);
   const Strings values = spell_each(columns, [&](const Column& column) {
     std::string value = exact(column);
     // A row's text must stay under max_allowed_packet.
