@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "connectors/http/client.h"
 #include "data/batch_builder.h"
+#include "pipeline/claims.h"
 
 namespace dimsmith {
 namespace {
@@ -31,6 +32,27 @@ Strings matching_tables(Database& database, const Source& source) {
     fail("{}: no table matches '{}'", source.origin, pattern);
   }
   return names;
+}
+
+/// Another source's row with the same key would pass for one that has been appended.
+void require_sole_writer(const Project& project, const Transform& appender) {
+  for (const std::string& name : project.transform_names()) {
+    bool is_rival = false;
+    Attempted().attempt([&] {
+      const Transform& other = project.transform(name);
+      is_rival =
+          name != appender.name && other.table &&
+          equals_ignoring_case(other.table->name, appender.table->name) &&
+          (!contains(other.table->name, "*") ||
+           other.sources.at(0).tables == appender.sources.at(0).tables) &&
+          database_of(target_of(project, other)) == database_of(target_of(project, appender));
+    });
+    if (!is_rival) continue;
+    fail_usage(
+        "{}: transform '{}' writes this table too, so an incremental append needs 'key' on its "
+        "<table>, with columns that tell all their rows apart",
+        appender.table->origin, name);
+  }
 }
 
 bool is_bare_copy(const Transform& transform) {
@@ -105,6 +127,10 @@ void CopyJob::narrow(Part& part) {
   const Project& project = workspace_.project;
   const Source* found = source_of_increments(*workspace_.engine, part.transform);
   if (found == nullptr) return;
+  if (part.table.mode == PlainTable::Mode::Append) {
+    if (part.table.key.empty()) require_sole_writer(project, transform_);
+    part.table.key.clear();  // It only finds rows again, and may repeat in the table.
+  }
   Source& source = *find_named(part.transform.sources, found->name);
   with_context(context_of(source), [&] {
     part.increment.emplace(*workspace_.engine, part.transform, source, sources_.database_of(source),

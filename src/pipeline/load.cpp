@@ -22,9 +22,16 @@ using Depth = RunOptions::Depth;
 
 /// One transform on its way through a run.
 struct Job {
+  struct FileSource {
+    const Transform* transform;
+    const Source* source;
+    Rejects* rejects;
+  };
+
   const Transform* transform = nullptr;
   TransformReport report;
   std::unique_ptr<CopyJob> copy;
+  std::vector<FileSource> files;
   /// By source name. A copy may run transforms of its own making.
   std::map<const Transform*, std::map<std::string, Schema>> source_columns;
 
@@ -51,6 +58,15 @@ class Worker {
         workspace_.results.insert(*found);
       if (const auto found = shared.planned.find(source.transform); found != shared.planned.end())
         workspace_.planned.insert(*found);
+    }
+  }
+
+  void read_files(Job& job) {
+    for (const auto& [transform, source, rejects] : job.files) {
+      Schema earlier = earlier_guesses(workspace_.project, *transform, *source);
+      keep_text_for_table(workspace_, *transform, earlier);
+      job.source_columns[transform][source->name] =
+          sources_.read_file(engine_, *source, rejects, earlier);
     }
   }
 
@@ -208,10 +224,8 @@ class Run {
   void add_sources(Job& job, const Transform& transform, Rejects* rejects) {
     for (const Source& source : transform.sources) {
       if (source.transform.empty()) {
-        Schema earlier = earlier_guesses(project_, transform, source);
-        keep_text_for_table(workspace_, transform, earlier);
-        job.source_columns[&transform][source.name] =
-            sources_.add(transform, source, rejects, earlier);
+        job.source_columns[&transform][source.name] = sources_.add(transform, source);
+        if (source.is_file()) job.files.push_back({&transform, &source, rejects});
         if (const std::string file = file_of(source); !file.empty())
           readers_of_file_[file].insert(source.connection);
       } else if (!project_.transform(source.transform).has_target()) {
@@ -231,6 +245,7 @@ class Run {
       }
       worker.prepare(*job.transform, workspace_);
     });
+    job.attempt([&] { worker.read_files(job); });
     job.attempt([&] { worker.execute(job, committing); });
     keep_types(job);
     const std::lock_guard lock(mutex_);

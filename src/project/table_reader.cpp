@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "project/attributes.h"
 #include "project/definitions.h"
 #include "project/sql_text.h"
@@ -53,7 +55,11 @@ PlainTable read_table(Element& element, const Transform& transform,
           text("partition-by", table.partition_by),
       },
       {statements("before", table.before, scheme), statements("after", table.after, scheme)});
-  if (element.knows("mode") && table.mode != Mode::Upsert)
+  const bool appends_increments =
+      table.mode == Mode::Append && std::ranges::any_of(transform.sources, [](const Source& each) {
+        return !each.incremental.empty();
+      });
+  if (element.knows("mode") && table.mode != Mode::Upsert && !appends_increments)
     element.forbid({"key"}, "needs mode=\"upsert\"");
   const bool has_primary_key =
       only != nullptr && transform.select.empty() && (many || !only->table.empty());

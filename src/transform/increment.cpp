@@ -65,7 +65,8 @@ Increment::Increment(Engine& engine, const Transform& transform, Source& source,
   const Schema columns = describe_source(database, relation, source.columns);
   const ChangeColumn changes(database, from, source, columns, kStepsBack);
   if (table_.mode == Mode::Append) {
-    identity_ = names_of(key_of_source(database, source, columns));
+    identity_ =
+        table_.key.empty() ? names_of(key_of_source(database, source, columns)) : table_.key;
     identity_.push_back(changes.column().name);
   }
   position_.reader = reader_of(transform, source, from, columns);

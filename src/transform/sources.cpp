@@ -56,12 +56,10 @@ DatabaseReader& Sources::reader_of(const Source& source) {
       .first->second;
 }
 
-Schema Sources::add(const Transform& transform, const Source& source, Rejects* rejects,
-                    const Schema& earlier) {
+Schema Sources::add(const Transform& transform, const Source& source) {
   if (source.is_file()) {
-    const Table table = read_file_source(engine_, source, rejects, earlier);
-    readings_[&source] = std::make_shared<Reading>(Reading{.table = table});
-    return table.schema;
+    readings_[&source] = std::make_shared<Reading>();
+    return {};
   }
   DatabaseReader& reader = reader_of(source);
   return with_context(context_of(source), [&] {
@@ -96,6 +94,12 @@ Schema Sources::add_streamed(const Source& source) {
 
 void Sources::start() {
   for (auto& [name, reader] : readers_) reader.start(engine_);
+}
+
+Schema Sources::read_file(Engine& session, const Source& source, Rejects* rejects,
+                          const Schema& earlier) {
+  return (readings_.at(&source)->table = read_file_source(session, source, rejects, earlier))
+      .schema;
 }
 
 Input Sources::take(Engine& session, const Source& source) {

@@ -22,9 +22,8 @@ class Sources {
       : engine_(engine), project_(project), keeping_(std::move(keeping)) {}
 
   /// Gives a source's columns, and notes which of them the transform needs. Call it for all
-  /// sources before start(). It reads a file at once, with `rejects` and `earlier` guesses.
-  Schema add(const Transform& transform, const Source& source, Rejects* rejects = nullptr,
-             const Schema& earlier = {});
+  /// sources before start(). Of a file it gives none: that is for read_file().
+  Schema add(const Transform& transform, const Source& source);
   /// The same for a database's source without declared types, whose rows are not to be kept.
   Schema add_streamed(const Source& source);
   /// That of a database's source, to ask about its tables before start().
@@ -34,6 +33,8 @@ class Sources {
   /// The calls below may come from several threads at once.
   /// Waits until all of a connection's staged sources have been read, or have failed.
   void wait_for(const std::string& connection) const { readers_.at(connection).wait_for_staged(); }
+  /// Reads an added file, with `rejects` and `earlier` guesses, and gives its columns.
+  Schema read_file(Engine& session, const Source& source, Rejects* rejects, const Schema& earlier);
   /// Waits for an added source's rows. It has at least the columns that were needed.
   Input take(Engine& session, const Source& source);
   RowStreamPtr take_stream(const Source& source);

@@ -1,5 +1,8 @@
 // An incremental append or upsert sends each new row, and sends an append's just once.
 
+#include <csignal>
+#include <thread>
+
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
@@ -51,6 +54,51 @@ TEST_CASE("incremental copies neither lose nor repeat a row", "[incremental]") {
   project.set_copy(R"(mode="upsert")", "", kByTime);
   CHECK(project.copy() == "4 0 4 0");
   CHECK(rows() == "3 4 5 6 7 8 9");
+}
+
+TEST_CASE("an incremental append that is killed is finished by the next", "[incremental]") {
+  const CopyProject project(System::MariaDb, GENERATE(kClickHouse, std::optional(System::MariaDb)));
+  project.from.execute({"CREATE TABLE s (id INT PRIMARY KEY)"});
+  project.set_copy(
+      project.to.is_clickhouse() ? R"(mode="append" partition-by="id % 8")" : R"(mode="append")",
+      "", R"(table="s" incremental="id")");
+  const int kills = rounds("DIMSMITH_KILLS", 6);
+  double seconds = 0;
+  for (int round = -1; round <= kills; ++round) {
+    project.from.execute(
+        {fmt::format("INSERT INTO s SELECT seq + {} FROM seq_1_to_2000", (round + 1) * 2000)});
+    const Stopwatch stopwatch;
+    const auto process = project.start({"load"});
+    if (round > 0) {
+      std::this_thread::sleep_for(
+          std::chrono::duration<double>(seconds * (0.5 + 0.5 * round / kills)));
+      process->signal(SIGKILL);
+    }
+    process->wait();
+    if (round == 0) seconds = stopwatch.seconds();
+  }
+  project.copy();
+  CHECK(project.to.value("SELECT count(*) AS n, count(DISTINCT id) AS ids FROM t") ==
+        fmt::format("{0}|{0}", (kills + 2) * 2000));
+}
+
+TEST_CASE("two sources of one table need a key that tells them apart", "[incremental]") {
+  const CopyProject project(System::Sqlite, System::Sqlite);
+  project.from.execute({"CREATE TABLE s (id INT PRIMARY KEY)", "INSERT INTO s VALUES (1)"});
+  const auto define = [&](const std::string& key) {
+    for (const char* shop : {"a", "b"}) {
+      project.write(fmt::format("transforms/{}.xml", shop), fmt::format(R"(<transform>
+        <source name="s" connection="from" table="s" incremental="id"/><select>SELECT '{}' AS shop, id FROM s</select>
+        <table connection="to" name="t" mode="append" {}/></transform>)",
+                                                                        shop, key));
+    }
+  };
+  define("");
+  CHECK_THAT(project.fail_with(2, {"load"}), Contains("transform 'b' writes this table too"));
+  define(R"(key="shop, id")");
+  project.copy();
+  project.copy();
+  CHECK(project.to.lines("SELECT * FROM t ORDER BY shop") == Strings{"a|1", "b|1"});
 }
 
 TEST_CASE("every kind of source gives increments", "[incremental]") {

@@ -1,10 +1,12 @@
 // An incremental source gives what a full read gives, whatever happens to its table or its copy.
 
 #include <random>
+#include <regex>
 
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
+#include "base/digest.h"
 #include "support/dimension_project.h"
 
 namespace dimsmith::test {
@@ -155,18 +157,33 @@ TEST_CASE("a kept copy that cannot be trusted costs a full read", "[incremental]
   CHECK(ways.reads() == "100");
   ways.db.execute({"ALTER TABLE s MODIFY n BIGINT"});
   CHECK(ways.reads() == "whole");
+
+  // As if it had been read again an hour after its newest rows were first seen.
+  CHECK(ways.reads() == "10");
+  const fs::path manifest = files[0].parent_path() / "manifest";
+  const std::string body = std::regex_replace(split(read_file(manifest), '\n').at(1),
+                                              std::regex(R"((marked_at\\":)\d+)"), "$010") +
+                           "\n";
+  write_atomically(manifest, fmt::format("dimsmith source 1 {}\n{}", sha256_hex(body), body));
+  CHECK(ways.reads() == "0");
 }
 
 TEST_CASE("keys and times of every kind are hashed", "[incremental]") {
   const Ways ways(GENERATE(System::MariaDb, System::Mysql9));
-  ways.db.execute({"CREATE TABLE s (u BIGINT UNSIGNED PRIMARY KEY, i BIGINT, name VARCHAR(9) CHARSET latin1, at TIMESTAMP(6) NULL, day DATE)",
-                   "INSERT INTO s VALUES (18446744073709551615, -9223372036854775808, 'é', '2020-01-01 00:00:00.5', '2020-01-01'), "
-                   "(0, NULL, 'a', '2020-01-01', '9999-12-31'), (1, 9223372036854775807, 'A ', '2025-01-01', '2025-01-01')"});
+  ways.db.execute(
+      {"CREATE TABLE s (u BIGINT UNSIGNED PRIMARY KEY, i BIGINT, name VARCHAR(9) CHARSET latin1, "
+       "at TIMESTAMP(6) NULL, day DATE)",
+       "INSERT INTO s VALUES (18446744073709551615, -9223372036854775808, 'é', '2020-01-01 "
+       "00:00:00.5', '2020-01-01'), "
+       "(0, NULL, 'a', '2020-01-01', '9999-12-31'), (1, 9223372036854775807, 'A ', '2025-01-01', "
+       "'2025-01-01')"});
   ways.add("a", R"(incremental="at")");
   ways.add("b", R"(incremental="day" key="day, i")");
   ways.add("c", R"(incremental="at" key="name")");
   CHECK(ways.reads() == "whole whole whole");
-  ways.db.execute({"UPDATE s SET name = 'É', at = '2020-01-01 00:00:00.500001', day = '2019-01-01' WHERE u > 1", "DELETE FROM s WHERE u = 0"});
+  ways.db.execute(
+      {"UPDATE s SET name = 'É', at = '2020-01-01 00:00:00.500001', day = '2019-01-01' WHERE u > 1",
+       "DELETE FROM s WHERE u = 0"});
   CHECK(ways.reads() == "2 2 2");
 }
 

@@ -88,7 +88,8 @@ std::string hash_of_numbers(const Database& database, const Schema& columns) {
     const std::string name = database.name(column);
     if (type.is_time()) {
       // A zero date has no seconds either.
-      add(fmt::format("IFNULL(TO_SECONDS({}), 0){}", name, hash.empty() ? fmt::format(" % {}", kPrime) : ""));
+      add(fmt::format("IFNULL(TO_SECONDS({}), 0){}", name,
+                      hash.empty() ? fmt::format(" % {}", kPrime) : ""));
       if (type.scale > 0) add(fmt::format("IFNULL(MICROSECOND({}), 0)", name));
     } else if (type.kind == Kind::Integer) {
       // A bit operator makes it unsigned.
@@ -315,8 +316,11 @@ std::vector<TextRow> MysqlDatabase::query(const std::string& sql) {
 }
 
 std::string MysqlDatabase::row_hash(const Schema& columns) const {
-  // Both ways are linear, so two rows that change alike could keep their sum. A prime's remainder is not.
-  const auto mixed = [](const std::string& hash) { return fmt::format("18446744073709551557 % ({} + 1)", hash); };
+  // Both ways are linear, so two rows that change alike could keep their sum. A prime's remainder
+  // is not.
+  const auto mixed = [](const std::string& hash) {
+    return fmt::format("18446744073709551557 % ({} + 1)", hash);
+  };
   if (const std::string hash = hash_of_numbers(*this, columns); !hash.empty()) return mixed(hash);
   const Strings values = spell_each(columns, [&](const Column& column) {
     std::string value = exact(column);
@@ -326,9 +330,7 @@ std::string MysqlDatabase::row_hash(const Schema& columns) const {
     if (is_long) value = fmt::format("CRC32({})", value);
     return column.type.nullable ? fmt::format("IFNULL({}, 0x1e)", value) : value;
   });
-  // CRCs are linear, so two rows that change alike could keep their sum. A prime's remainder is
-  // not.
-  return fmt::format("18446744073709551557 % (CRC32(CONCAT_WS(0x1f, {})) + 1)", join(values));
+  return mixed(fmt::format("CRC32(CONCAT_WS(0x1f, {}))", join(values)));
 }
 
 std::string MysqlDatabase::exact(const Column& column) const {
