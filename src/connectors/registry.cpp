@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "connectors/clickhouse/clickhouse_database.h"
+#include "connectors/clickhouse/clickhouse_target.h"
 #include "connectors/clickhouse/table_writer.h"
 #include "connectors/mysql/mysql_database.h"
 #include "connectors/mysql/mysql_target.h"
@@ -23,7 +24,7 @@ struct Connector {
 };
 
 constexpr std::array kConnectors = {
-    Connector{"clickhouse", open_clickhouse_source, nullptr},
+    Connector{"clickhouse", open_clickhouse_source, open_clickhouse_target},
     Connector{"mysql", open_mysql_source, open_mysql_target},
     Connector{"odbc", open_odbc_source, nullptr},
     Connector{"postgresql", open_postgres_source, open_postgres_target},

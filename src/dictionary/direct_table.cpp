@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "connectors/registry.h"
+#include "engine/conversion.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
@@ -34,7 +35,10 @@ const DirectDialect& dialect_of(const std::string& system) {
       "(TO_TIMESTAMP({}) AT TIME ZONE 'UTC')",
       "CONVERT_FROM(CONVERT_TO(CAST({} AS TEXT), 'UTF8'), PG_CLIENT_ENCODING())",
       "CONVERT_FROM(DECODE('{}', 'hex'), 'UTF8')"};
-  return system == "mysql" ? kMysql : kPostgresql;
+  static constexpr DirectDialect kClickHouse = {
+      .first_second_from = "toInt64(ceil(toDecimal64(toDateTime64({}, 6, 'UTC'), 6)))",
+      .time_of_second = "fromUnixTimestamp64Micro(toInt64({}) * 1000000, 'UTC')"};
+  return system == "mysql" ? kMysql : system == "clickhouse" ? kClickHouse : kPostgresql;
 }
 
 /// A condition that PostgreSQL works out once, before the first row.
@@ -102,6 +106,8 @@ DirectTable::DirectTable(const Dictionary& dictionary, const Connection& connect
     const std::unique_ptr<Database> database = open_source(connection);
     stored_ = database->describe(database->name(table));
     exact_values_ = database->exact_values(stored_, database->name(table));
+  } else if (technical_) {
+    stored_ = open_source(connection)->describe(sql::name(table));
   }
 
   const auto render = [&](const SqlText& text) {
@@ -124,7 +130,7 @@ std::string DirectTable::quoted(const std::string& name) const {
 
 std::string DirectTable::value_of(const std::string& column) const {
   const Column* stored = find_named(stored_, column);
-  if (stored == nullptr) return quoted(column);
+  if (stored == nullptr || source_.system == "clickhouse") return quoted(column);
   if (!stored->type.has_zone) return exact_values_.at(static_cast<size_t>(stored - stored_.data()));
   return fmt::format(fmt::runtime(dialect_of(source_.system).instant_in_utc), quoted(column));
 }
@@ -143,9 +149,6 @@ std::string DirectTable::is_open() const {
 }
 
 Strings DirectTable::conditions_on_versions() const {
-  if (source_.system == "clickhouse") {
-    fail(R"(a dimension in ClickHouse cannot be read with source="direct"; use source="http")");
-  }
   const std::string start = quoted(technical_->start);
   Strings conditions = {
       quoted(technical_->tk) + " > 0",
@@ -181,7 +184,10 @@ std::string DirectTable::read_as(Column& column, bool is_attribute, const Column
   const auto stated = expressions_.find(to_lower(column.name));
   std::string value = stated != expressions_.end() ? stated->second : value_of(column.name);
   Type& type = column.type;
+  const Column* stored = stated == expressions_.end() ? find_named(stored_, column.name) : nullptr;
   if (source_.system == "clickhouse") {
+    // A dimension keeps an array as JSON, which no cast reads.
+    if (stored != nullptr) value = convert(value, stored->type, type).value;
     if (!type.nullable && type.kind != Kind::Nested) {
       value = traits.default_value.empty()
                   ? fmt::format("assumeNotNull({})", value)
@@ -190,7 +196,6 @@ std::string DirectTable::read_as(Column& column, bool is_attribute, const Column
     }
     return sql::cast(value, type);
   }
-  const Column* stored = stated == expressions_.end() ? find_named(stored_, column.name) : nullptr;
   const Type& given = stored != nullptr ? stored->type : type;
   if (given.binary && source_.system == "postgresql") {
     fail(R"(ClickHouse would read the bytea column '{}' as hex; exclude it, or use source="http")",

@@ -2,6 +2,7 @@
 
 #include "connectors/clickhouse/client.h"
 #include "support/clickhouse_server.h"
+#include "support/faulty_link.h"
 
 namespace dimsmith::test {
 
@@ -19,6 +20,13 @@ TEST_CASE("the ClickHouse client gives whole answers or one reason", "[clickhous
   SECTION("an error after megabytes of rows") {
     CHECK_THROWS_WITH(server.query("SELECT number, throwIf(number = 900000) FROM system.numbers"),
                       Contains("throwIf") && !Contains("Code:") && !Contains("Stack trace"));
+  }
+  SECTION("an answer that is cut in its headers") {
+    FaultyLink link(connection);
+    const clickhouse::Client client(link.connection());
+    client.run("SELECT 1");
+    link.fail_after(link.bytes_passed() - 60);
+    CHECK_THROWS_WITH(client.run("SELECT 1"), Contains("broke off in its headers"));
   }
   SECTION("a wrong password") {
     connection.password = "not-the-password";

@@ -24,13 +24,20 @@ void check_direct_dimension(System system, bool old, const std::string& schema =
            toDecimal64('2.50', 2) AS price, toDate32('1950-02-14') AS born, id = 1 ? true : false AS flag,
            toDateTime64('1966-02-14 01:00:00.125', 3, 'UTC') AS seen, [1, 2] AS tags FROM s)",
                     R"(<dimension connection="db" table="d" key="id" unknown-row="true"/>)");
-  project.set_dictionary(R"(source="direct")");
+  const std::string replica = system != System::ClickHouse
+                                  ? ""
+                                  : fmt::format(R"(<replica host="127.0.0.1" port="{}"/>)",
+                                                ClickHouseServer::recent().tcp_port());
+  project.write(
+      "dictionaries/people.xml",
+      fmt::format(R"(<dictionary name="{}" from="people" source="direct">{}</dictionary>)",
+                  project.name, replica));
   const std::string direct = R"(from="people" source="direct" )";
-  const std::string history = project.define("history", direct + R"(rows="history")");
-  const std::string versions = project.define("versions", direct + R"(rows="versions")");
-  const std::string some =
-      project.define("some", direct + R"(where="name != ${SKIP:-O'Neil}" layout="cache")",
-                     R"xml(<attribute name="loud" expression="upper(name)" default="?"/>)xml");
+  const std::string history = project.define("history", direct + R"(rows="history")", replica);
+  const std::string versions = project.define("versions", direct + R"(rows="versions")", replica);
+  const std::string some = project.define(
+      "some", direct + R"(where="name != ${SKIP:-O'Neil}" layout="cache")",
+      replica + R"xml(<attribute name="loud" expression="upper(name)" default="?"/>)xml");
   project.set_rows("1,Ann\n2,Bob\n3,O'Neil\n");
   project.run_status({"--at", january(1)});
   project.set_rows("1,Änn\n3,O'Neil\n");
@@ -79,6 +86,10 @@ TEST_CASE("ClickHouse reads a dimension from MySQL 9", "[dictionary][direct][mys
 
 TEST_CASE("ClickHouse reads a dimension from PostgreSQL", "[dictionary][direct]") {
   check_direct_dimension(System::Postgres, false, "dims");
+}
+
+TEST_CASE("ClickHouse reads a dimension from ClickHouse", "[dictionary][direct]") {
+  check_direct_dimension(System::ClickHouse, false);
 }
 
 TEST_CASE("a direct source gives the values that serve would", "[dictionary][direct]") {

@@ -192,7 +192,7 @@ TEST_CASE("a load that is killed leaves the old rows or the new", "[failure][kil
 }
 
 TEST_CASE("a load whose connection is cut leaves the old rows or the new", "[failure][cut]") {
-  const Nights project(GENERATE(System::MariaDb, System::Postgres));
+  const Nights project(GENERATE(System::MariaDb, System::Postgres, System::ClickHouse));
   FaultyLink link(project.db.connection());
   project.write("dimsmith.xml",
                 "<project>" + TestDatabase::xml(link.connection(), "db") + "</project>");

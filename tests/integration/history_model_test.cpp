@@ -157,7 +157,7 @@ class Subject {
 
 unsigned seed_count() {
   const char* stated = std::getenv("DIMSMITH_SEEDS");
-  return stated == nullptr ? 6 : std::stoul(stated);
+  return stated == nullptr ? 7 : std::stoul(stated);
 }
 
 }  // namespace

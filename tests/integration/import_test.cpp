@@ -250,7 +250,7 @@ TEST_CASE("import adds all rows or none", "[import]") {
 }
 
 TEST_CASE("import fills the tables of SQL databases", "[import]") {
-  const TestDatabase database(GENERATE(values(kTargetSystems)));
+  const TestDatabase database(GENERATE(values(kSqlSystems)));
   CAPTURE(database.system_name());
   const bool is_postgres = database.system() == System::Postgres;
   database.execute(

@@ -77,11 +77,11 @@ void check_names(System system) {
 }  // namespace
 
 TEST_CASE("any name works for a table or column", "[names]") {
-  check_names(GENERATE(values(kTargetSystems)));
+  check_names(GENERATE(values(kSqlSystems)));
 }
 
 TEST_CASE("a column with a keyword in its name widens again and again", "[names]") {
-  const DimensionProject project(GENERATE(values(kTargetSystems)));
+  const DimensionProject project(GENERATE(values(kSqlSystems)));
   for (int scale = 1; scale <= 3; ++scale) {
     project.set_select(
         fmt::format("SELECT 1 AS id, toDecimal64(2, {}) AS `paid as \"check\"`", scale),

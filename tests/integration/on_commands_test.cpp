@@ -13,7 +13,7 @@ using Catch::StartsWith;
 using nlohmann::json;
 
 TEST_CASE("the --on commands work on a SQL database by its URL", "[on]") {
-  const TestDatabase db(GENERATE(values(kTargetSystems)));
+  const TestDatabase db(GENERATE(values(kSqlSystems)));
   INFO(db.system_name());
   const TestProject none;
   const std::string url = url_of(db.connection());

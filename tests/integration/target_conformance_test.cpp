@@ -93,6 +93,8 @@ class Subject {
     return target->checksum(kTable, kColumns, filter);
   }
 
+  bool has_unique_keys() const { return db.system() != System::ClickHouse; }
+
   Strings lines() const { return db.lines("SELECT * FROM t ORDER BY id"); }
 };
 
@@ -120,7 +122,10 @@ void check_describe(Subject& subject) {
   for (size_t i = 0; i < made.size(); ++i) {
     INFO(made[i].name << " as " << found[i].declared);
     CHECK(found[i].type == made[i].type);
-    CHECK(found[i].type.holds(wanted[i].type.plain()));
+    Type plain = wanted[i].type.plain();
+    // ClickHouse's String is for text and bytes alike.
+    plain.binary = plain.binary && !found[i].holds_whole_type;
+    CHECK(found[i].type.holds(plain));
     CHECK_FALSE(found[i].may_alter);
   }
 }
@@ -197,7 +202,8 @@ void check_evolution(Subject& subject) {
   CHECK(subject.db.lines("SELECT id, label, amount, note, seen FROM t ORDER BY id") ==
         Strings{"1|a\xC3\xA9|-5.00|n|NULL", "2|x,y|7.00|NULL|NULL",
                 "3|much longer|99999999999999999999.25|NULL|NULL"});
-  CHECK_THROWS(subject.db.execute({"INSERT INTO t (id) VALUES (1)"}));
+  if (subject.has_unique_keys())
+    CHECK_THROWS(subject.db.execute({"INSERT INTO t (id) VALUES (1)"}));
   CHECK_THROWS(subject.db.execute({"UPDATE t SET label = NULL"}));
 }
 
@@ -213,7 +219,7 @@ void check_commit(Subject& subject) {
   broken.inserts.push_back(kBroken);
   subject.fail_to_commit(broken, "the stream broke");
   broken.inserts.back() = rows_of({kId}, {"2"});
-  subject.fail_to_commit(broken, "test");
+  if (subject.has_unique_keys()) subject.fail_to_commit(broken, "test");
   broken = change;
   broken.updates.push_back(rows_of({kId, kAmount}, {"2|1", "9|1"}));
   subject.fail_to_commit(broken, "an update of 2 rows found 1");
@@ -254,7 +260,11 @@ void check_privileges(Subject& subject) {
   const std::string login =
       fmt::format("CREATE USER {} {} '{}'", user.user,
                   system == System::Postgres ? "PASSWORD" : "IDENTIFIED BY", user.password);
-  if (system == System::Postgres) {
+  if (system == System::ClickHouse) {
+    user.user = "loader";
+    user.database = "loaded";
+    subject.db.execute({"CREATE DATABASE IF NOT EXISTS loaded"});
+  } else if (system == System::Postgres) {
     open_source(PostgresServer::shared().root())->execute(login);
     subject.db.execute(
         {fmt::format("REVOKE ALL ON DATABASE {} FROM PUBLIC", user.database),

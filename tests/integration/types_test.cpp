@@ -176,8 +176,9 @@ void check_zeros(const DimensionProject& project) {
 }
 
 void check_refusals(const DimensionProject& project) {
-  Strings values = {"toDateTime64('2020-01-01 00:00:00.000000001', 9)", "unhex('FF')",
-                    "[unhex('FF')]"};
+  Strings values = {"toDateTime64('2020-01-01 00:00:00.000000001', 9)"};
+  if (project.db.system() != System::ClickHouse)
+    values.insert(values.end(), {"unhex('FF')", "[unhex('FF')]"});
   if (project.db.system() == System::Postgres) values.emplace_back(R"('a\0')");
   if (is_mysql(project.db.system())) {
     values.insert(values.end(), {"nan", "toDecimal256('1e-31', 31)"});

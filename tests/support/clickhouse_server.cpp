@@ -28,12 +28,21 @@ constexpr const char* kConfig = R"(<yandex>
   <dictionaries_config>{0}/dictionaries/*_dictionary.xml</dictionaries_config>
 </yandex>)";
 
+// These are the grants that docs/databases.md lists.
+constexpr const char* kLoaderGrants = R"(<grants>
+  <query>GRANT SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE ON loaded.*</query>
+  <query>GRANT TABLE ENGINE ON MergeTree</query>
+  <query>GRANT SELECT ON system.processes</query>
+  <query>GRANT SELECT ON system.parts</query>
+  <query>GRANT SELECT ON system.mutations</query>
+</grants><databases><loaded><policed><filter>id != 2</filter></policed></loaded></databases>)";
+
 std::string user_xml(const std::string& name, const std::string& password,
-                     const std::string& profile = "default") {
+                     const std::string& profile = "default", const std::string& more = {}) {
   return fmt::format(
       "<{0}><password>{1}</password><networks><ip>127.0.0.1</ip></networks>"
-      "<profile>{2}</profile><quota>default</quota></{0}>",
-      name, password, profile);
+      "<profile>{2}</profile><quota>default</quota>{3}</{0}>",
+      name, password, profile, more);
 }
 
 }  // namespace
@@ -59,6 +68,7 @@ ClickHouseServer::ClickHouseServer(bool takes_xml) : takes_xml_(takes_xml) {
                    "</profiles><quotas><default/></quotas><users>" +
                        user_xml("reader", kPassword, "reader") +
                        user_xml("capped", kPassword, "capped") + user_xml("default", "") +
+                       user_xml("loader", kPassword, "default", kLoaderGrants) +
                        user_xml(kUser, kPassword) + "</users></yandex>");
   start();
 }

@@ -29,7 +29,8 @@ class ClickHouseServer {
   /// Of its native protocol. The cluster `pair` has it twice.
   int tcp_port() const { return tcp_port_; }
   /// A user that has a password. So have `reader`, who is read-only, and `capped`, whose results
-  /// the server cuts short at about 1,000 rows: the same one.
+  /// the server cuts short at about 1,000 rows: the same one. And `loader`, who may just
+  /// load dimensions in the database `loaded`, and does not see id 2 in its table `policed`.
   Connection connection() const;
   /// The `<connection>` and `<publish>` elements of a project that publishes here.
   std::string project_xml(const std::string& connection_name = "analytics") const;

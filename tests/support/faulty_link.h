@@ -30,6 +30,8 @@ class FaultyLink {
   /// Counts from now, over all connections and both directions. The fault hits all of them.
   /// Connections from before are closed.
   void fail_after(uint64_t bytes, Fault fault = Fault::Cut);
+  /// The same, but it closes none, and goes on counting.
+  void fail_after_more(uint64_t bytes) { limit_ = passed_ + bytes; }
   uint64_t bytes_passed() const { return passed_; }
   bool has_failed() const { return passed_ >= limit_; }
 

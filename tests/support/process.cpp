@@ -34,6 +34,8 @@ Process::Process(const Strings& command, const Environment& environment)
   dup2(in.fd(), STDIN_FILENO);
   dup2(out.fd(), STDOUT_FILENO);
   dup2(err.fd(), STDERR_FILENO);
+  // A socket that the child kept open could be holding a lock.
+  closefrom(STDERR_FILENO + 1);
   execv("/usr/bin/env", argv.data());
   _exit(127);
 }

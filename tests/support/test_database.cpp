@@ -1,14 +1,35 @@
 #include "support/test_database.h"
 
+#include <regex>
+
 #include "base/digest.h"
 #include "base/error.h"
+#include "connectors/clickhouse/clickhouse_database.h"
 #include "connectors/http/client.h"
 #include "connectors/registry.h"
 #include "data/row_cursor.h"
+#include "support/clickhouse_server.h"
 #include "support/mysql_server.h"
 #include "support/postgres_server.h"
 
 namespace dimsmith::test {
+namespace {
+
+std::string for_clickhouse(std::string sql) {
+  static const std::vector<std::pair<std::regex, std::string>> kRewrites = {
+      {std::regex(R"(^UPDATE (\w+) SET ((?!.* WHERE ).*))"), "UPDATE $1 SET $2 WHERE 1"},
+      {std::regex(R"(^UPDATE (\w+) SET)"), "ALTER TABLE $1 UPDATE"},
+      {std::regex(R"( (DEFAULT \S+) NOT NULL)"), " NOT NULL $1"},
+      {std::regex(" PRIMARY KEY,"), " NOT NULL PRIMARY KEY,"},
+      {std::regex(R"(, UNIQUE \([^)]*\))"), ""},
+      {std::regex(R"( DATETIME\b)"), " DateTime64(0, 'UTC')"},
+      {std::regex(R"( DATE\b)"), " Date32"},
+  };
+  for (const auto& [pattern, result] : kRewrites) sql = std::regex_replace(sql, pattern, result);
+  return sql;
+}
+
+}  // namespace
 
 std::string url_of(const Connection& connection) {
   if (connection.scheme == "sqlite") return "sqlite:" + connection.database;
@@ -21,6 +42,15 @@ TestDatabase::TestDatabase(System system) : system_(system) {
   if (system == System::Sqlite) {
     connection_ = {.name = "test", .scheme = "sqlite", .database = folder_.path() / "test.db"};
     write_atomically(connection_.database, "");
+  } else if (system == System::ClickHouse) {
+    connection_ = ClickHouseServer::recent().connection();
+    connection_.database = "t" + random_hex(4);
+    ClickHouseServer::recent().query("CREATE DATABASE " + connection_.database);
+    session_ = std::make_unique<ClickHouseDatabase>(
+        connection_, clickhouse::Settings{{"data_type_default_nullable", "1"},
+                                          {"mutations_sync", "2"},
+                                          {"session_timezone", "UTC"}});
+    return;
   } else if (system == System::Postgres) {
     connection_ = PostgresServer::shared().new_database("t" + random_hex(4));
   } else {
@@ -32,7 +62,8 @@ TestDatabase::TestDatabase(System system) : system_(system) {
 }
 
 std::string TestDatabase::system_name() const {
-  return Strings{"sqlite", "mariadb", "mysql", "postgresql"}.at(static_cast<size_t>(system_));
+  return Strings{"sqlite", "mariadb", "mysql", "postgresql", "clickhouse"}.at(
+      static_cast<size_t>(system_));
 }
 
 std::string TestDatabase::xml(const std::string& name, const std::string& attributes) const {
@@ -50,6 +81,7 @@ std::string TestDatabase::xml(const Connection& connection, const std::string& n
 }
 
 std::string TestDatabase::in_dialect(const std::string& sql) const {
+  if (system_ == System::ClickHouse) return for_clickhouse(sql);
   if (system_ != System::Postgres) return sql;
   std::string translated = sql;
   char open_quote = 0;

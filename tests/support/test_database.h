@@ -10,11 +10,14 @@
 
 namespace dimsmith::test {
 
-enum class System { Sqlite, MariaDb, Mysql9, Postgres };
+enum class System { Sqlite, MariaDb, Mysql9, Postgres, ClickHouse };
 
 /// Those that every test of targets runs on.
 constexpr std::initializer_list<System> kTargetSystems = {System::Sqlite, System::MariaDb,
-                                                          System::Postgres};
+                                                          System::Postgres, System::ClickHouse};
+/// Those of them that take standard SQL.
+constexpr std::initializer_list<System> kSqlSystems = {System::Sqlite, System::MariaDb,
+                                                       System::Postgres};
 
 /// With the password, if there is one.
 std::string url_of(const Connection& connection);
@@ -34,7 +37,8 @@ class TestDatabase {
                          const std::string& attributes = {});
 
   Database& session() const { return *session_; }
-  /// In all of these, `name` in backticks is an identifier on any system.
+  /// In all of these, `name` in backticks is an identifier on any system. Simple DDL and UPDATEs
+  /// are put into ClickHouse's words.
   void execute(const Strings& statements) const;
   std::vector<TextRow> rows(const std::string& select) const;
   /// A line for each row, with '|' between values, and NULL as NULL.

@@ -8,6 +8,7 @@ namespace {
 
 http::Request request_to(const Connection& connection, std::string sql, Settings settings) {
   if (!connection.database.empty()) settings.emplace("database", connection.database);
+  const auto boundary = settings.extract(kFormBoundary);
   const Strings parameters = spell_each(settings, [](const auto& setting) {
     return http::escape(setting.first) + "=" + http::escape(setting.second);
   });
@@ -16,7 +17,8 @@ http::Request request_to(const Connection& connection, std::string sql, Settings
       http::authority(connection.host, connection.port), join(parameters, "&"));
   return {.method = "POST",
           .url = url,
-          .headers = {"Content-Type: text/plain; charset=utf-8"},
+          .headers = {boundary ? "Content-Type: multipart/form-data; boundary=" + boundary.mapped()
+                               : "Content-Type: text/plain; charset=utf-8"},
           .body = std::move(sql),
           .user = connection.user.empty() ? "default" : connection.user,
           .password = connection.password,

@@ -14,6 +14,8 @@ namespace dimsmith::clickhouse {
 using Record = std::map<std::string, std::string>;
 /// ClickHouse's settings, and the other parameters of its HTTP interface.
 using Settings = std::map<std::string, std::string>;
+/// Among those, it says that the statement is a multipart form, with this boundary.
+constexpr const char* kFormBoundary = "form-boundary";
 
 /// A ClickHouse server's HTTP interface. A failure throws an Error that names the connection and
 /// gives ClickHouse's reason, without a stack trace. Thread-safe.

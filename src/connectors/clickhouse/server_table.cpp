@@ -34,7 +34,9 @@ bool is_local_merge_tree(const std::string& engine) {
 }
 
 std::string definition(const StoredColumn& column) {
-  return sql::name(column.name) + " " + column.declared;
+  const std::string& value = column.default_value;
+  return sql::name(column.name) + " " + column.declared +
+         (value.empty() ? "" : " DEFAULT " + sql::text(value));
 }
 
 std::string engine_clauses(const PlainTable& rules, const StoredColumns& columns) {
@@ -78,15 +80,38 @@ std::string hash_of_row(const Schema& columns) {
   return fmt::format("cityHash64({})", join(values));
 }
 
-ServerTable::ServerTable(const Connection& connection, const PlainTable& rules)
+ServerTable::ServerTable(const Connection& connection, PlainTable rules, Settings settings)
     : client_(connection),
-      rules_(rules),
-      name_(sql::name(rules.name)),
+      rules_(std::move(rules)),
+      settings_(std::move(settings)),
+      name_(sql::name(rules_.name)),
+      owner_hash_(sha256_hex(rules_.name).substr(0, 10)),
+      session_(random_hex(4)),
       is_modern_(std::stoi(client_.run("SELECT version()")) >= 22) {
-  database_engine_ =
-      trim(client_.run("SELECT engine FROM system.databases WHERE name = currentDatabase()"));
-  takes_parts_ = is_modern_ && (rules.engine.empty() || is_local_merge_tree(rules.engine));
-  engine_ = rules.engine.substr(0, rules.engine.find_first_of("( \n"));
+  for (Record& database : client_.records(
+           "SELECT name, engine FROM system.databases WHERE name = currentDatabase()")) {
+    database_ = database["name"];
+    database_engine_ = database["engine"];
+  }
+  if (is_modern_) settings_.insert(kWriting.begin(), kWriting.end());
+  takes_parts_ = is_modern_ && (rules_.engine.empty() || is_local_merge_tree(rules_.engine));
+  engine_ = rules_.engine.substr(0, rules_.engine.find_first_of("( \n"));
+}
+
+ServerTable ServerTable::beside(PlainTable rules) const {
+  ServerTable other = as_twin(rules.name);
+  other.rules_ = std::move(rules);
+  other.exists_ = false;
+  other.columns_.reset();
+  other.created_as_.clear();
+  return other;
+}
+
+ServerTable ServerTable::as_twin(const std::string& twin) const {
+  ServerTable other = *this;
+  other.rules_.name = twin;
+  other.name_ = sql::name(twin);
+  return other;
 }
 
 void ServerTable::look() {
@@ -128,7 +153,8 @@ void ServerTable::require_replaceable() const {
 }
 
 void ServerTable::require_whole_rows() const {
-  const bool folds = engine_.ends_with("ingMergeTree") ? !keeps_one_per_key() : contains(engine_, "Graphite");
+  const bool folds =
+      engine_.ends_with("ingMergeTree") ? !keeps_one_per_key() : contains(engine_, "Graphite");
   const bool stores = engine_.ends_with("MergeTree") || engine_.ends_with("Log") ||
                       has({"", "Memory", "Distributed"}, engine_);
   if (stores && !folds) return;
@@ -137,8 +163,12 @@ void ServerTable::require_whole_rows() const {
 }
 
 std::string ServerTable::run(const std::string& sql, Settings settings) const {
-  if (is_modern_) settings.insert(kWriting.begin(), kWriting.end());
+  settings.insert(settings_.begin(), settings_.end());
   return client_.run(sql, settings);
+}
+
+std::vector<TextRow> ServerTable::rows(const std::string& select, Settings settings) const {
+  return sql::parse_tab_separated(run(select + "\nFORMAT TabSeparated", std::move(settings)));
 }
 
 uint64_t ServerTable::count(const std::string& from) const {
@@ -147,7 +177,6 @@ uint64_t ServerTable::count(const std::string& from) const {
 
 uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
   constexpr size_t kMostBytes = size_t{16} << 20U;
-  Settings settings = is_modern_ ? kWriting : Settings();
   const std::string head = fmt::format("INSERT INTO {} ({}) FORMAT Native\n", table,
                                        sql::names(names_of(rows.schema())));
   uint64_t total = 0;
@@ -162,7 +191,7 @@ uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
           (rules_.batch_rows > 0 && total - before >= rules_.batch_rows))
         break;
     }
-    client_.finish(*client_.start(std::move(body), settings));
+    client_.finish(*client_.start(std::move(body), settings_));
   }
   return total;
 }
@@ -192,7 +221,7 @@ void ServerTable::evolve(const Evolution& evolution) {
 }
 
 std::string ServerTable::helper_name(std::string_view kind, std::string_view rest) const {
-  return fmt::format("dimsmith_{}_{}_{}", kind, sha256_hex(rules_.name).substr(0, 10), rest);
+  return fmt::format("dimsmith_{}_{}_{}", kind, owner_hash_, rest);
 }
 
 Strings ServerTable::helpers(std::string_view kind, std::string_view rest) const {
@@ -202,9 +231,17 @@ Strings ServerTable::helpers(std::string_view kind, std::string_view rest) const
                     [](const Record& table) { return table.at("name"); });
 }
 
+std::string ServerTable::aside_prefix() { return fmt::format("dimsmith_{}_", kAside); }
+
+std::string ServerTable::aside_prefix(bool own) const {
+  return helper_name(kAside, own ? session_ : "");
+}
+
+/// A random name is safe from the last statement of a killed run.
+std::string ServerTable::new_aside_name() const { return aside_prefix(true) + random_hex(4); }
+
 std::string ServerTable::make_twin(const Evolution& evolution) const {
-  // A random name is safe from the last statement of a killed run.
-  std::string twin = helper_name(kAside, random_hex(4));
+  std::string twin = new_aside_name();
   Evolution rest = evolution;
   // No ALTER changes the type of a key's column, even in an empty table.
   std::string created = created_as_;
@@ -220,7 +257,7 @@ std::string ServerTable::make_twin(const Evolution& evolution) const {
 }
 
 std::string ServerTable::make_heap(const Schema& columns) const {
-  std::string heap = helper_name(kAside, random_hex(4));
+  std::string heap = new_aside_name();
   run(fmt::format("CREATE TABLE {} ({}) ENGINE = MergeTree() ORDER BY tuple()", heap,
                   sql::structure(columns)));
   return heap;

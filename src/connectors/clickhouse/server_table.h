@@ -11,7 +11,13 @@ namespace dimsmith::clickhouse {
 /// One table of a server as it is now, its DDL, and the helper tables beside it.
 class ServerTable {
  public:
-  ServerTable(const Connection& connection, const PlainTable& rules);
+  /// `settings` go with every statement of run() and rows().
+  ServerTable(const Connection& connection, PlainTable rules, Settings settings = {});
+
+  /// Another table of the database, not yet looked at. Its helpers count as this one's.
+  ServerTable beside(PlainTable rules) const;
+  /// What is known of this table, said of a twin that was made with no evolution.
+  ServerTable as_twin(const std::string& twin) const;
 
   /// Learns what the table holds. Call it with the lock held.
   void look();
@@ -19,6 +25,12 @@ class ServerTable {
   const Client& client() const { return client_; }
   /// Quoted. Helpers' names need no quotes.
   const std::string& name() const { return name_; }
+  const std::string& bare_name() const { return rules_.name; }
+  const std::string& database() const { return database_; }
+  const std::string& database_engine() const { return database_engine_; }
+  const std::string& engine() const { return engine_; }
+  /// Its CREATE TABLE, from the first column on.
+  const std::string& created_as() const { return created_as_; }
   const std::optional<StoredColumns>& columns() const { return columns_; }
   bool can_lock() const { return is_modern_; }
   /// Whether rows may arrive as parts of another table. Materialized views would miss those.
@@ -34,6 +46,7 @@ class ServerTable {
 
   /// Runs a statement with the settings under which no row is dropped, delayed or defaulted.
   std::string run(const std::string& sql, Settings settings = {}) const;
+  std::vector<TextRow> rows(const std::string& select, Settings settings = {}) const;
   uint64_t count(const std::string& from) const;
   /// Sends all rows, in INSERTs of about the <table>'s batch-rows, and gives their number.
   uint64_t fill(const std::string& table, RowStream& rows) const;
@@ -46,6 +59,12 @@ class ServerTable {
   /// A name that starts as all of this table's helpers of that kind do.
   std::string helper_name(std::string_view kind, std::string_view rest) const;
   Strings helpers(std::string_view kind, std::string_view rest = {}) const;
+  /// How the names of all twins and heaps start.
+  static std::string aside_prefix();
+  /// How they start for this table; for `own`, those made through this object and its copies.
+  std::string aside_prefix(bool own) const;
+  /// A name for one more of those.
+  std::string new_aside_name() const;
   /// A new helper, as this table will be.
   std::string make_twin(const Evolution& evolution) const;
   /// A new helper with just these columns.
@@ -57,13 +76,17 @@ class ServerTable {
 
  private:
   Client client_;
-  const PlainTable& rules_;
+  PlainTable rules_;
+  Settings settings_;
   std::string name_;
+  std::string owner_hash_;
+  std::string session_;
   bool is_modern_;
   std::optional<StoredColumns> columns_;
   bool exists_ = false;
   std::string engine_;
-  std::string created_as_;  ///< Its CREATE TABLE, from the first column on.
+  std::string created_as_;
+  std::string database_;
   std::string database_engine_;
   bool takes_parts_ = false;
 };

@@ -14,34 +14,37 @@ TableLock::TableLock(const Client& client, std::string table)
       table_(std::move(table)),
       query_id_("dimsmith-lock-" +
                 sha256_hex(client.run("SELECT currentDatabase()") + table_).substr(0, 16)),
-      token_(random_hex(8)) {
-  renew();
+      token_(random_hex(8)) {}
+
+bool TableLock::take(double seconds) {
+  // The server needs a moment to notice that the last holder has hung up.
+  constexpr double kMoment = 0.3;
+  for (const Stopwatch waited; !try_to_take();) {
+    if (waited.seconds() > seconds + kMoment) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(waited.seconds() > 1 ? 250 : 10));
+  }
+  return true;
 }
 
 void TableLock::renew() {
-  if (sleeper_ && is_held()) return;
   constexpr int kPatienceSeconds = 60;
-  bool has_said = false;
-  for (const Stopwatch waited; !try_to_take();) {
-    if (waited.seconds() > kPatienceSeconds) {
-      fail(
-          "table '{}' is being written by another run, which did not finish in {} s; if its host "
-          "is gone, run "
-          "KILL QUERY WHERE query_id = '{}'",
-          table_, kPatienceSeconds, query_id_);
-    }
-    if (waited.seconds() > 1 && !std::exchange(has_said, true))
-      log::info("waiting for another load of table '{}'", table_);
-    std::this_thread::sleep_for(std::chrono::milliseconds(has_said ? 250 : 20));
-  }
+  if (is_held() || take(1)) return;
+  log::info("waiting for another load of table '{}'", table_);
+  if (take(kPatienceSeconds)) return;
+  fail("table '{}' is being written by another run, which did not finish in {} s; {}", table_,
+       kPatienceSeconds, remedy());
 }
 
 bool TableLock::is_held() const {
-  return !client_
-              .run(fmt::format(
-                  "SELECT 1 FROM system.processes WHERE query_id = '{}' AND query LIKE '%{}%'",
-                  query_id_, token_))
-              .empty();
+  return sleeper_ && !client_
+                          .run(fmt::format("SELECT 1 FROM system.processes WHERE query_id = '{}' "
+                                           "AND query LIKE '%{}%' AND NOT is_cancelled",
+                                           query_id_, token_))
+                          .empty();
+}
+
+std::string TableLock::remedy() const {
+  return fmt::format("if its host is gone, run KILL QUERY WHERE query_id = '{}'", query_id_);
 }
 
 bool TableLock::try_to_take() {
@@ -51,6 +54,7 @@ bool TableLock::try_to_take() {
        {"readonly", "2"},
        {"cancel_http_readonly_queries_on_client_close", "1"},
        {"max_block_size", "1"},
+       {"max_execution_time", "0"},
        {"interactive_delay", "10000"},
        {"replace_running_query", "0"}});
   while (!sleeper_->wait_for_answer(2)) {

@@ -13,14 +13,19 @@ namespace dimsmith::clickhouse {
 /// whose client has hung up. So the lock is a query that sleeps.
 class TableLock {
  public:
-  /// Waits a while for another holder, then throws.
+  /// It is not held yet.
   TableLock(const Client& client, std::string table);
 
-  /// Takes it again if a proxy or an operator has ended the query.
+  /// Waits up to that long for another holder, and says whether it has the lock.
+  bool take(double seconds);
+  /// Takes it unless it is held. Waits a while for another holder, then throws.
   void renew();
+  /// A proxy or an operator may have ended the query.
+  bool is_held() const;
+  /// What frees it from a holder that can no longer hang up.
+  std::string remedy() const;
 
  private:
-  bool is_held() const;
   bool try_to_take();
 
   const Client& client_;

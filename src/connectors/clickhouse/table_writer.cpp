@@ -17,7 +17,8 @@ class Writer : public TableWriter {
   Writer(const Connection& connection, const PlainTable& rules, const std::string& sender,
          Access access)
       : rules_(rules), access_(access), table_(connection, rules), appends_(table_, sender) {
-    if (access == Access::Write && table_.can_lock()) lock_.emplace(table_.client(), rules.name);
+    if (access == Access::Write && table_.can_lock())
+      lock_.emplace(table_.client(), rules.name).renew();
     table_.look();
     if (rules.mode != Mode::Append) table_.require_replaceable();
   }
@@ -31,7 +32,8 @@ class Writer : public TableWriter {
   void set_position(const Position& position) override { position_ = position; }
   std::string position_of(int64_t reader) override {
     if (table_.helpers(kPositions).empty()) return {};
-    return std::string(trim(table_.run(fmt::format("SELECT position FROM {} FINAL WHERE reader = {}", positions(), reader))));
+    return std::string(trim(table_.run(
+        fmt::format("SELECT position FROM {} FINAL WHERE reader = {}", positions(), reader))));
   }
   void require_readable() override {
     table_.require_whole_rows();
@@ -57,8 +59,8 @@ class Writer : public TableWriter {
       const Outcome outcome = rules_.mode == Mode::Append ? append(evolution, rows, last_moment)
                                                           : rebuild(evolution, rows, last_moment);
       table_.drop_helpers();
- if (position_) store(*position_);
- return outcome;
+      if (position_) store(*position_);
+      return outcome;
     } catch (const std::exception&) {
       table_.drop_helpers();
       throw;
@@ -69,8 +71,12 @@ class Writer : public TableWriter {
   std::string positions() const { return table_.helper_name(kPositions, "all"); }
 
   void store(const Position& position) const {
-    table_.run(fmt::format("CREATE TABLE IF NOT EXISTS {} (reader Int64, position String) ENGINE = ReplacingMergeTree() ORDER BY reader", positions()));
-    table_.run(fmt::format("INSERT INTO {} VALUES ({}, {})", positions(), position.reader, sql::text(position.value)));
+    table_.run(
+        fmt::format("CREATE TABLE IF NOT EXISTS {} (reader Int64, position String) ENGINE = "
+                    "ReplacingMergeTree() ORDER BY reader",
+                    positions()));
+    table_.run(fmt::format("INSERT INTO {} VALUES ({}, {})", positions(), position.reader,
+                           sql::text(position.value)));
   }
 
   void run_each(const std::vector<SqlText>& statements) const {
@@ -192,11 +198,11 @@ class Writer : public TableWriter {
   }
 
   const PlainTable& rules_;
- Access access_;
+  Access access_;
   ServerTable table_;
   Appends appends_;
   std::optional<TableLock> lock_;
- std::optional<Position> position_;
+  std::optional<Position> position_;
 };
 
 }  // namespace

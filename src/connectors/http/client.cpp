@@ -59,6 +59,7 @@ struct Exchange::State {
   std::function<void(std::string_view)> take;
   std::exception_ptr take_failure;
   std::optional<CURLcode> outcome;
+  bool has_whole_head = false;
   Handle handle = new_handle();
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(),
                                                               curl_multi_cleanup};
@@ -78,6 +79,13 @@ struct Exchange::State {
     }
   }
 
+  static size_t receive_header(char* bytes, size_t /*one*/, size_t count, void* self) {
+    const std::string_view line(bytes, count);
+    if (line.ends_with('\n') && trim(line).empty())
+      static_cast<State*>(self)->has_whole_head = true;
+    return count;
+  }
+
   bool has_news() const { return !arrived.empty() || outcome; }
 
   void await_news(int milliseconds) {
@@ -94,6 +102,8 @@ struct Exchange::State {
   /// Throws if no more will come because something broke.
   void require_news() {
     while (!has_news()) await_news(1000);
+    // libcurl takes a connection that closes among the headers for an answer without a body.
+    if (outcome == CURLE_OK && !has_whole_head) fail("the answer broke off in its headers");
     if (!arrived.empty() || outcome == CURLE_OK) return;
     if (outcome == CURLE_COULDNT_CONNECT) fail("cannot connect; is the server running?");
     if (outcome == CURLE_OPERATION_TIMEDOUT) fail("the server did not answer in time");
@@ -111,6 +121,8 @@ Exchange::Exchange(Request request) : state_(new State{std::move(request)}) {
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, state_->reason.data());
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, State::receive);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, state_.get());
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, State::receive_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, state_.get());
   curl_multi_add_handle(state_->multi.get(), curl);
 }
 
