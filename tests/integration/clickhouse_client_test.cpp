@@ -21,12 +21,15 @@ TEST_CASE("the ClickHouse client gives whole answers or one reason", "[clickhous
     CHECK_THROWS_WITH(server.query("SELECT number, throwIf(number = 900000) FROM system.numbers"),
                       Contains("throwIf") && !Contains("Code:") && !Contains("Stack trace"));
   }
-  SECTION("an answer that is cut in its headers") {
+  SECTION("an answer that is cut, also in its headers") {
     FaultyLink link(connection);
     const clickhouse::Client client(link.connection());
     client.run("SELECT 1");
-    link.fail_after(link.bytes_passed() - 60);
-    CHECK_THROWS_WITH(client.run("SELECT 1"), Contains("broke off in its headers"));
+    const uint64_t whole = link.bytes_passed();
+    for (uint64_t missing = 30; missing < std::min<uint64_t>(whole, 600); missing += 20) {
+      link.fail_after(whole - missing);
+      CHECK_THROWS_WITH(client.run("SELECT 1"), Contains("connection 'test'"));
+    }
   }
   SECTION("a wrong password") {
     connection.password = "not-the-password";

@@ -17,7 +17,7 @@ std::string next_keys(RowStream& keys) {
   constexpr size_t kMostBytes = size_t{64} << 20U;
   std::string blocks;
   while (blocks.size() < kMostBytes) {
-    const std::optional<Batch> batch = keys.next();
+    const std::optional<Batch> batch = next_with_names(keys);
     if (!batch) break;
     blocks += batch->native;
   }

@@ -113,7 +113,37 @@ class NativeRows : public RowStream, private ArrivingBytes {
   uint64_t rows_left_ = 0;  ///< Of that block, which have not been given out.
 };
 
+class WholeBytes : public ArrivingBytes {
+  void receive_more() override { fail("a batch of rows is cut short"); }
+};
+
 }  // namespace
+
+std::optional<Batch> next_with_names(RowStream& rows) {
+  std::optional<Batch> batch = rows.next();
+  if (!batch) return batch;
+  WholeBytes blocks;
+  blocks.bytes = std::exchange(batch->native, {});
+  std::string& named = batch->native;
+  named.reserve(blocks.bytes.size() + 4096);
+  while (blocks.at < blocks.bytes.size()) {
+    native::append_length(blocks.take_length(), named);
+    const uint64_t count = blocks.take_length();
+    native::append_length(count, named);
+    for (const Column& column : rows.schema()) {
+      blocks.skip(blocks.take_length());
+      const size_t start = blocks.at;
+      const uint64_t length = blocks.take_length();
+      const std::string type = blocks.bytes.substr(blocks.skip(length), length);
+      std::optional<ColumnLayout> layout = ColumnLayout::of(type);
+      if (!layout) fail("column '{}' came as {}, which cannot be sent", column.name, type);
+      layout->locate(blocks, count);
+      native::append_length(column.name.size(), named);
+      named.append(column.name).append(blocks.bytes, start, blocks.at - start);
+    }
+  }
+  return batch;
+}
 
 RowStreamPtr native_rows(Answer answer, Schema columns) {
   return std::make_unique<NativeRows>(std::move(answer), std::move(columns));

@@ -9,4 +9,7 @@ namespace dimsmith::clickhouse {
 /// An error or a cut in mid-stream throws, whatever the server's version.
 RowStreamPtr native_rows(Answer answer, Schema columns);
 
+/// The stream's next batch, with its schema's names in the blocks, by which a server goes.
+std::optional<Batch> next_with_names(RowStream& rows);
+
 }  // namespace dimsmith::clickhouse

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "connectors/clickhouse/native_rows.h"
 #include "connectors/clickhouse/plain_columns.h"
+#include "data/function_stream.h"
 #include "data/server_query.h"
 #include "engine/sql.h"
 
@@ -318,7 +320,8 @@ void TableDraft::copy(const std::string& twin, const Strings& partitions,
 void TableDraft::send(const std::string& table, RowStream& rows) const {
   const ServerQuery* query = rows.server_query();
   if (query == nullptr || query->server != table_.client().connection().account()) {
-    table_.fill(table, rows);
+    FunctionStream named(rows.schema(), [&] { return next_with_names(rows); });
+    table_.fill(table, named);
     return;
   }
   table_.run(fmt::format("INSERT INTO {} ({}) SELECT * FROM {}", table,

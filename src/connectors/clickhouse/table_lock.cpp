@@ -49,7 +49,8 @@ std::string TableLock::remedy() const {
 
 bool TableLock::try_to_take() {
   sleeper_ = client_.start(
-      fmt::format("SELECT sleepEachRow(0.02) AS lock_{} FROM system.numbers FORMAT Null", token_),
+      fmt::format("SELECT sleepEachRow(0.02) AS lock_{} FROM numbers(1000000000000) FORMAT Null",
+                  token_),
       {{"query_id", query_id_},
        {"readonly", "2"},
        {"cancel_http_readonly_queries_on_client_close", "1"},
