@@ -46,7 +46,8 @@ size_t job_count(const Invocation& invocation) {
   const std::optional<std::string> text = invocation.value("jobs");
   if (!text) return std::clamp(std::thread::hardware_concurrency(), 1U, 4U);
   const size_t count = parse_number<size_t>(*text).value_or(0);
-  if (count < 1 || count > kMost) fail_usage("--jobs takes a number from 1 to {}, not {}", kMost, show_value(*text));
+  if (count < 1 || count > kMost)
+    fail_usage("--jobs takes a number from 1 to {}, not {}", kMost, show_value(*text));
   return count;
 }
 
@@ -72,7 +73,8 @@ Selection Selection::of(const Project& project, const Strings& names) {
 }
 
 RunOptions run_options(const Invocation& invocation, RunOptions::Depth depth) {
-  return {depth, load_time(invocation), invocation.has("allow-deletes"), job_count(invocation), invocation.has("full")};
+  return {depth, load_time(invocation), invocation.has("allow-deletes"), job_count(invocation),
+          invocation.has("full")};
 }
 
 PublishOptions publish_options(const Invocation& invocation) {

@@ -148,7 +148,8 @@ TableChange LoadLog::removal_of_all() const {
 TableChange LoadLog::removal_of(int64_t number) const {
   TableChange change = removal_of_all();
   for (Filter& filter : change.deletes)
-    filter.conditions.push_back({loads_schema()[1], Condition::Test::Equal, std::to_string(number)});
+    filter.conditions.push_back(
+        {loads_schema()[1], Condition::Test::Equal, std::to_string(number)});
   return change;
 }
 

@@ -1,7 +1,9 @@
 #include "transform/table_digest.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <tuple>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -58,16 +60,19 @@ class TableDigest::Buckets {
     if (count_ == 1) return select("0", "");
     if (bounds_.empty()) return select(remainder(), "") + " GROUP BY 1";
     Strings selects;
-    for (size_t i = 0; i < count_; ++i) selects.push_back(select(std::to_string(i), range(i)));
+    for (size_t i = 0; i < count_; ++i) selects.push_back(select(std::to_string(i), range(i, i)));
     return join(selects, " UNION ALL ");
   }
 
   /// For the rows of the chosen ones.
   std::string condition(const std::vector<bool>& chosen) const {
-    if (count_ == 1) return {};
+    if (std::ranges::all_of(chosen, std::identity())) return {};
     Strings parts;
     for (size_t i = 0; i < count_; ++i) {
-      if (chosen[i]) parts.push_back(bounds_.empty() ? std::to_string(i) : range(i));
+      if (!chosen[i]) continue;
+      const size_t first = i;
+      while (!bounds_.empty() && i + 1 < count_ && chosen[i + 1]) ++i;
+      parts.push_back(bounds_.empty() ? std::to_string(i) : range(first, i));
     }
     return bounds_.empty() ? fmt::format("{} IN ({})", remainder(), join(parts))
                            : join(parts, " OR ");
@@ -76,10 +81,11 @@ class TableDigest::Buckets {
  private:
   std::string remainder() const { return fmt::format("({}) % {}", digest_.place_, count_); }
 
-  std::string range(size_t i) const {
+  std::string range(size_t first, size_t last) const {
     Strings ends;
-    if (i > 0) ends.push_back(digest_.place_ + " >= " + digest_.spelled(bounds_[i - 1]));
-    if (i < bounds_.size()) ends.push_back(digest_.place_ + " < " + digest_.spelled(bounds_[i]));
+    if (first > 0) ends.push_back(digest_.place_ + " >= " + digest_.spelled(bounds_[first - 1]));
+    if (last < bounds_.size())
+      ends.push_back(digest_.place_ + " < " + digest_.spelled(bounds_[last]));
     return join(ends, " AND ");
   }
 
@@ -192,12 +198,16 @@ TableDigest::Difference TableDigest::reconcile(KeptCopy& copy, bool expect_any) 
   }
   if (theirs == ours) return {};
   if (keys > kMostKeysCompared) return {.any = true, .is_too_large = true};
+  // One scan is faster than hundreds of ranges.
+  if (keys > total_.rows / 2 && total_.rows <= kMostKeysCompared)
+    differs.assign(differs.size(), true);
   return compare_keys(copy, buckets, differs);
 }
 
 TableDigest::Difference TableDigest::compare_keys(KeptCopy& copy, const Buckets& buckets,
                                                   const std::vector<bool>& differs) const {
-  const auto identity = [](const KeptRow& row) { return std::pair(row.key, row.hash); };
+  // With the place first, both sides are mostly in order already.
+  const auto identity = [](const KeptRow& row) { return std::tie(row.place, row.key, row.hash); };
   std::vector<KeptRow> theirs;
   const RowStreamPtr rows =
       database_.read(with_hash({}), from({}, buckets.condition(differs)), zone_);

@@ -82,7 +82,8 @@ class TransactionWriter : public TableWriter {
     if (receipts_)
       changes.insert(changes.begin(), {receipts_->preparation(), receipts_->removal_of_all()});
     if (position_) add_position(changes);
-    try { target_->commit(changes, [&] {
+    try {
+      target_->commit(changes, [&] {
         const std::string digest = fmt::format("{} {:x}", sent.rows, sent.sum);
         if (digest == unconfirmed) throw AlreadyAppended();
         last_moment();
@@ -110,10 +111,16 @@ class TransactionWriter : public TableWriter {
 
   void add_position(ChangeSet& changes) const {
     const LoadLog log = positions();
-    changes.insert(changes.begin(),
-                   {log.preparation(),
-                    position_->starts_over ? log.removal_of_all() : log.removal_of(position_->reader),
-                    log.addition({position_->reader, "position", sender_, floor_to(now(), kSecond), now(), {}, {.digest = position_->value}})});
+    changes.insert(changes.begin(), {log.preparation(),
+                                     position_->starts_over ? log.removal_of_all()
+                                                            : log.removal_of(position_->reader),
+                                     log.addition({position_->reader,
+                                                   "position",
+                                                   sender_,
+                                                   floor_to(now(), kSecond),
+                                                   now(),
+                                                   {},
+                                                   {.digest = position_->value}})});
   }
 
   uint64_t row_count() const {
@@ -164,7 +171,7 @@ class TransactionWriter : public TableWriter {
   TableName table_;
   std::optional<StoredColumns> columns_;
   std::optional<LoadLog> receipts_;
- std::optional<Position> position_;
+  std::optional<Position> position_;
 };
 
 }  // namespace

@@ -73,7 +73,7 @@ struct Ways : DimensionProject {
 
 TEST_CASE("incremental reads equal full ones under random edits", "[incremental]") {
   constexpr int kRows = 13'000;
-  const Ways ways(GENERATE(values(kTargetSystems)), R"(timezone="Europe/Berlin")");
+  const Ways ways(GENERATE(values(kSqlSystems)), R"(timezone="Europe/Berlin")");
   const int seed = 1 + static_cast<int>(ways.db.system());
   std::mt19937 random(static_cast<unsigned>(seed));
   const auto below = [&](int limit) {

@@ -17,13 +17,18 @@ void define(const TestProject& project, const std::string& name, const std::stri
 }
 
 std::string dimension_of(const std::string& table) {
-  return fmt::format(R"(<source name="s" connection="db" table="{}"/><dimension connection="db" key="id"/>)", table);
+  return fmt::format(
+      R"(<source name="s" connection="db" table="{}"/><dimension connection="db" key="id"/>)",
+      table);
 }
 
 std::string statuses(const std::string& report) {
-  return join(spell_each(nlohmann::json::parse(report).at("transforms"), [](const nlohmann::json& each) {
-    return each.at("name").get<std::string>() + (each.contains("error") ? "!" : "");
-  }), " ");
+  return join(spell_each(nlohmann::json::parse(report).at("transforms"),
+                         [](const nlohmann::json& each) {
+                           return each.at("name").get<std::string>() +
+                                  (each.contains("error") ? "!" : "");
+                         }),
+              " ");
 }
 
 }  // namespace
@@ -36,10 +41,14 @@ TEST_CASE("jobs keep the project's order, and stay out of each other's way", "[j
   for (int i = 0; i < 8; ++i) define(project, fmt::format("d{}", i), dimension_of("s"));
   define(project, "e", dimension_of("missing"));
   define(project, "f", R"(<source name="e" transform="e"/>)");
-  define(project, "g", R"(<source name="d" transform="d7"/><select>SELECT sum(n) AS n FROM d</select>)");
+  define(project, "g",
+         R"(<source name="d" transform="d7"/><select>SELECT sum(n) AS n FROM d</select>)");
   define(project, "h", R"(<source name="g" transform="g"/><table connection="db" name="total"/>)");
-  define(project, "i", R"(<source name="s" connection="db" table="s"/><table connection="db" name="twice"/>)");
-  define(project, "j", R"(<source name="s" connection="db" table="s"/><table connection="db" name="twice" mode="append"/>)");
+  define(project, "i",
+         R"(<source name="s" connection="db" table="s"/><table connection="db" name="twice"/>)");
+  define(
+      project, "j",
+      R"(<source name="s" connection="db" table="s"/><table connection="db" name="twice" mode="append"/>)");
   for (int day = 1; day <= 2; ++day) {
     const Outcome outcome = project.run({"load", "--jobs=8", "--json", "--at", january(day)});
     INFO(outcome.err);

@@ -270,8 +270,9 @@ std::string SqliteDatabase::row_hash(const Schema& columns) const {
 
 /// A time is text in any of several spellings, so only the first test can use an index.
 std::string SqliteDatabase::at_or_after(const Column& column, Micros reading) const {
-  return fmt::format("({0} >= '{1}' AND strftime('%Y-%m-%d %H:%M:%f', {0}) >= '{2}')", name(column.name),
-                     format_time(reading - kDay).substr(0, 10), format_time(reading));
+  return fmt::format("({0} >= '{1}' AND strftime('%Y-%m-%d %H:%M:%f', {0}) >= '{2}')",
+                     name(column.name), format_time(reading - kDay).substr(0, 10),
+                     format_time(reading));
 }
 
 std::vector<TextRow> SqliteDatabase::query(const std::string& sql) {
