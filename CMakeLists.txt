@@ -29,6 +29,7 @@ find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_library(MARIADB_LIBRARY mariadb REQUIRED)
 find_library(MYSQLCPPCONN_LIBRARY mysqlcppconn REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
@@ -40,6 +41,7 @@ target_link_libraries(dimsmith_core
   PRIVATE
     ${CCTZ_LIBRARY}
     ${CMAKE_DL_LIBS}
+    ${MARIADB_LIBRARY}
     ${MICROHTTPD_LIBRARY}
     ${MYSQLCPPCONN_LIBRARY}
     ${XXHASH_LIBRARY}
@@ -64,6 +66,8 @@ set_source_files_properties(src/cli/main.cpp PROPERTIES
 embed_files(dimsmith example_project.inc
   dimsmith.xml transforms/customers.xml dictionaries/customers.xml
   samples/crm/customer.csv samples/crm/address.csv samples/crm/city.csv)
+
+add_executable(slow_link EXCLUDE_FROM_ALL bench/tools/slow_link.cpp)
 
 find_package(Catch2 QUIET)
 option(DIMSMITH_TESTS "Build the tests" ${Catch2_FOUND})

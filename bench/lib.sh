@@ -31,6 +31,25 @@ start_mariadb() {
   export MARIADB_URL=mysql://root@127.0.0.1:$port
 }
 
+# Starts it, and exports POSTGRESQL_URL. It refuses to run as root.
+start_postgresql() {
+  local folder=$scratch/postgresql-data port programs as_user=()
+  programs=$(find /usr/lib/postgresql -name initdb -printf '%h\n' | sort -V | tail -n 1)
+  mkdir "$folder"
+  if ((EUID == 0)); then
+    as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+    chmod o+x "$scratch"
+    chown nobody "$folder"
+  fi
+  port=$(free_port)
+  "${as_user[@]}" "$programs/initdb" "$folder" --username=postgres -EUTF8 --no-locale --no-sync \
+    &>"$folder.log" || die "cannot set up PostgreSQL: $(cat "$folder.log")"
+  "${as_user[@]}" "$programs/postgres" -D "$folder" -h 127.0.0.1 -p "$port" -k '' \
+    --shared_buffers=4GB --max_wal_size=4GB &>"$folder.log" &
+  export POSTGRESQL_URL=postgresql://postgres@127.0.0.1:$port/postgres
+  await $! "$folder.log" psql "$POSTGRESQL_URL" --command='SELECT 1'
+}
+
 # clickhouse STATEMENT [CURL_OPTION...]
 clickhouse() { curl --silent --show-error --fail-with-body --data-binary "$@" "$CLICKHOUSE_HTTP"; }
 
@@ -90,7 +109,7 @@ report() {
     END {
       printf "| %s | %.3f s | %d MiB | ", title, time / 1e6, peak / 1024
       print baseline ? sprintf("%.3f s | %.1fx |", baseline / 1e6, baseline / time) : "| |"
-    }' "$scratch/$2.memory" >>"$scratch/table"
+    }' "$scratch/$2.memory" | tee --append "$scratch/table" >&2
 }
 
 print_table() {

@@ -194,7 +194,12 @@ void SqlTarget::write(const TableChange& change) {
       database().execute("DELETE FROM " + *from);
     }
   }
-  for (const Rows& rows : change.updates) update(change.table, *rows());
+  for (const Rows& rows : change.updates) {
+    const auto [count, found] = update(change.table, rows);
+    if (found == count) continue;
+    fail("table '{}': an update of {} found {}; {} is not unique, or rows went during the load",
+         change.table.name, count_of(count, "row"), found, rows()->schema().front().name);
+  }
   for (const Rows& rows : change.inserts) {
     database().insert(locate(change.table.name), *rows(), change.table.zone);
   }
@@ -215,20 +220,19 @@ uint64_t SqlTarget::fill_values(const TableName& table, RowStream& rows) {
   return count;
 }
 
-void SqlTarget::update(const TableName& table, RowStream& rows) {
+std::pair<uint64_t, uint64_t> SqlTarget::update(const TableName& table, const Rows& rows) {
   Database& db = database();
   const std::string values = db.name(kValues);
-  const uint64_t count = fill_values(table, rows);
-  const Schema id = {rows.schema().front()};
+  const RowStreamPtr stream = rows();
+  const Schema& columns = stream->schema();
+  const uint64_t count = fill_values(table, *stream);
+  const Schema id = {columns.front()};
   prepare_for_join(values, db.names(names_of(id)));
   const uint64_t found =
       db.execute(update_from(locate(table.name), values, same_key(id),
-                             quoted_names({rows.schema().begin() + 1, rows.schema().end()})));
-  if (found != count) {
-    fail("table '{}': an update of {} found {}; {} is not unique, or rows went during the load",
-         table.name, count_of(count, "row"), found, id.front().name);
-  }
+                             quoted_names({columns.begin() + 1, columns.end()})));
   db.execute(drop_temporary(values));
+  return {count, found};
 }
 
 uint64_t SqlTarget::upsert(const TableName& table, RowStream& rows, const Strings& key_names) {

@@ -45,6 +45,8 @@ class Runtime {
   explicit Runtime(const fs::path& scratch_parent) : scratch_(scratch_parent) {
     // The machine's zone would change results, and some spellings of it stop chDB from starting.
     setenv("TZ", "UTC", 1);
+    // chDB's allocator would otherwise sample stacks for a profile that nobody reads.
+    setenv("JE_MALLOC_CONF", "prof:false", 0);
     // Without a file of ours chDB loads any config.xml that lies in the working folder.
     File(config_file(), O_WRONLY | O_CREAT).write("<clickhouse/>\n");
   }

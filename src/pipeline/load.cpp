@@ -80,53 +80,50 @@ class Worker {
     const auto last_moment = [&] { committing.emplace(); };
     if (job.copy) {
       return job.copy->run(
-          workspace_,
-          [&](const Transform& part) { return compute(job, part, [](const Schema&) {}); },
+          workspace_, [&](const Transform& part) { return compute(select_of(job, part)); },
           job.report, last_moment);
     }
-    std::optional<DimensionLoad> load;
-    const Table result = compute(job, transform, [&](const Schema& selected) {
-      if (!transform.dimension) return;
-      load.emplace(
-          engine_, transform, target_of(workspace_.project, transform), selected,
-          LoadOptions{.time = options_.time,
-                      .allow_deletes = options_.allow_deletes,
-                      .access = options_.depth == Depth::Load ? Access::Write : Access::Read,
-                      .state_folder = workspace_.project.state_folder()});
-    });
-    job.report.columns = result.schema;
-    if (options_.depth == Depth::Check) return rehearse(transform, result);
-    if (!load) {
-      job.report.counts.read = result.rows;
-      workspace_.results[transform.name] = result;
-      return;
-    }
-    load->plan(result);
-    if (options_.depth == Depth::Load) {
-      load->commit(last_moment);
-    } else {
-      job.report.ddl = load->ddl();
-      job.report.examples = describe_examples(engine_, load->changes(), load->layout());
-      keep_planned(transform, load->layout(), load->planned_versions());
-    }
-    job.report.counts = load->changes().counts;
+    Select select = select_of(job, transform);
+    job.report.columns = select.schema();
+    if (options_.depth == Depth::Check) return rehearse(transform, select.rehearse());
+    if (transform.dimension) return load_dimension(transform, select, job.report, last_moment);
+    job.report.counts.read = (workspace_.results[transform.name] = select.all()).rows;
   }
 
  private:
-  /// Runs the SELECT, or for a check rehearses it. `prepare` gets its columns while sources are
-  /// read.
-  Table compute(Job& job, const Transform& transform,
-                const std::function<void(const Schema&)>& prepare) {
-    std::map<std::string, Input> inputs = upstream_of(transform);
+  Select select_of(Job& job, const Transform& transform) {
+    Select::Inputs inputs = upstream_of(transform);
     std::map<std::string, Schema>& columns = job.source_columns[&transform];
     for (const auto& [name, input] : inputs) columns[name] = input.schema;
-    Select select(engine_, transform, columns);
-    if (options_.depth == Depth::Check) return select.rehearse();
-    prepare(select.schema());
-    for (const Source& source : transform.sources) {
-      if (source.transform.empty()) inputs[source.name] = sources_.take(engine_, source);
+    return {engine_, transform, columns, [this, &transform, inputs]() mutable {
+              for (const Source& source : transform.sources) {
+                if (source.transform.empty()) inputs[source.name] = sources_.take(engine_, source);
+              }
+              return inputs;
+            }};
+  }
+
+  Table compute(Select select) const {
+    return options_.depth == Depth::Check ? select.rehearse() : select.all();
+  }
+
+  void load_dimension(const Transform& transform, Select& select, TransformReport& report,
+                      const std::function<void()>& last_moment) {
+    const bool writes = options_.depth == Depth::Load;
+    DimensionLoad load(engine_, transform, target_of(workspace_.project, transform), select,
+                       {.time = options_.time,
+                        .allow_deletes = options_.allow_deletes,
+                        .access = writes ? Access::Write : Access::Read,
+                        .state_folder = workspace_.project.state_folder()});
+    load.plan();
+    if (writes) {
+      load.commit(last_moment);
+    } else {
+      report.ddl = load.ddl();
+      report.examples = describe_examples(engine_, load.changes(), load.layout());
+      keep_planned(transform, load.layout(), load.planned_versions());
     }
-    return select.run(inputs);
+    report.counts = load.changes().counts;
   }
 
   std::map<std::string, Input> upstream_of(const Transform& transform) {

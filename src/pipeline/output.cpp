@@ -63,9 +63,10 @@ Output read_dimension(Workspace& workspace, const Transform& transform, Versions
   const DimensionTable table(dimension, workspace.project.connection(dimension.connection),
                              Access::Read);
   const Layout layout = Layout::as_recorded(table);
-  const Filter filter = versions == Versions::Open ? Filter{{layout.is_open()}} : Filter();
-  Output output =
-      output_of(engine, layout, read_versions(engine, table.target(), layout, filter), versions);
+  const StoredRows rows = versions == Versions::Open
+                              ? read_open_values(engine, table.target(), layout)
+                              : read_versions(engine, table.target(), layout, {});
+  Output output = output_of(engine, layout, rows, versions);
   output.load = table.newest_record().number;
   return output;
 }

@@ -194,7 +194,7 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
   });
   log::debug("committed table '{}'", layout_.table.name);
   if (!are_events() && (any_touched_ || unknown || !baseline_->from_cache))
-    cache_.save(engine_, layout_, next);
+    cache_.save(engine_, prints_, next);
 }
 
 }  // namespace dimsmith

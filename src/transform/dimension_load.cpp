@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "data/native.h"
 #include "engine/sql.h"
 
@@ -30,16 +31,21 @@ std::optional<Micros> open_end_of(Engine& engine, const DimensionTable& table,
 }  // namespace
 
 DimensionLoad::DimensionLoad(Engine& engine, const Transform& transform,
-                             const Connection& connection, const Schema& selected,
-                             LoadOptions options)
+                             const Connection& connection, PendingRows& rows, LoadOptions options)
     : engine_(engine),
+      rows_(rows),
       options_(std::move(options)),
       transform_(transform.name),
       table_(transform.dimension.value(), connection, options_.access),
-      layout_(Layout::for_load(table_, selected)),
+      layout_(Layout::for_load(table_, rows.schema())),
+      prints_(layout_, rows.carriers()),
       cache_(options_.state_folder, table_) {
   settle_basis();
-  if (!are_events() && table_.exists() && !touches_all()) baseline_ = cache_.load(engine_, layout_);
+  if (are_events() || !table_.exists() || touches_all()) return;
+  coming_baseline_ = std::async(is_large() ? std::launch::async : std::launch::deferred, [this] {
+    return is_large() ? cache_.load(*engine_.new_session(), prints_)
+                      : cache_.load(engine_, prints_);
+  });
 }
 
 void DimensionLoad::settle_basis() {
@@ -81,64 +87,101 @@ bool DimensionLoad::touches_all() const {
   return flag_is_new() || (field_is_new && !are_events());
 }
 
-void DimensionLoad::plan(const Table& result) {
+void DimensionLoad::plan() {
   changes_ = {.last_tk = basis_.last_tk, .last_event_id = basis_.last_event_id};
-  incoming_.emplace(layout_, result);
   if (!are_events()) {
     plan_snapshot();
-  } else if (result.rows > 0 || touches_all()) {
+    changes_.counts.read = fingerprints_.rows;
+    return;
+  }
+  take_all_rows();
+  const uint64_t count = incoming_->rows();
+  if (count > 0 || touches_all()) {
     const std::string keys =
         fmt::format("SELECT DISTINCT {} FROM ({})", join(key_of(layout_)), incoming_->select());
-    plan_keys(*incoming_, touches_all() ? "" : keys,
-              result.rows > static_cast<uint64_t>(basis_.last_tk));
+    plan_keys(*incoming_, touches_all() ? "" : keys, count > static_cast<uint64_t>(basis_.last_tk));
   }
-  changes_.counts.read = result.rows;
+  changes_.counts.read = count;
+}
+
+void DimensionLoad::take_all_rows() { incoming_.emplace(layout_, all_rows_.emplace(rows_.all())); }
+
+bool DimensionLoad::try_digests() {
+  if (!coming_baseline_.valid() || !rows_.is_cheap_in_parts() || !is_large()) return false;
+  try {
+    fingerprints_ = prints_.of(rows_);
+    return true;
+  } catch (const Error& error) {
+    // If the fault is in the rows, computing them says it better.
+    log::debug("no digests: {}", error.what());
+    return false;
+  }
 }
 
 void DimensionLoad::plan_snapshot() {
-  fingerprints_ = fingerprints_of(engine_, layout_, *incoming_);
-  if (!table_.exists()) {
-    incoming_->check_values(engine_, false);
-    incoming_->check_keys_unique(engine_);
-    changes_ = first_versions(layout_, basis_, *incoming_);
-    return;
-  }
-  if (!baseline_) {
-    plan_keys(*incoming_, "", true);
-  } else {
-    const Table keys = touched_keys(engine_, layout_, fingerprints_, baseline_->fingerprints,
-                                    basis_.close_missing);
-    uint64_t untouched = incoming_->rows();
-    any_touched_ = keys.rows > 0;
-    if (any_touched_) {
-      const Incoming touched = incoming_->with_keys(engine_, "SELECT * FROM " + keys.from);
-      untouched -= touched.rows();
-      plan_keys(touched, "SELECT * FROM " + keys.from,
-                keys.rows > 1000 + baseline_->fingerprints.rows / 3);
+  const bool has_digests = try_digests();
+  if (!has_digests) take_all_rows();
+  if (coming_baseline_.valid()) baseline_ = coming_baseline_.get();
+  if (!has_digests || !plan_touched()) {
+    if (!incoming_) take_all_rows();
+    fingerprints_ = engine_.materialize(prints_.of(*incoming_));
+    if (!table_.exists()) {
+      incoming_->check_values(engine_, false);
+      incoming_->check_keys_unique(engine_);
+      changes_ = first_versions(layout_, basis_, *incoming_);
+    } else if (baseline_) {
+      plan_touched();
+    } else {
+      plan_keys(*incoming_, "", true);
     }
-    changes_.counts.unchanged += untouched;
   }
   guard_deletes();
+}
+
+bool DimensionLoad::plan_touched() {
+  const Table touched =
+      touched_keys(engine_, prints_, fingerprints_, baseline_->fingerprints, basis_.close_missing);
+  const std::string keys = "SELECT * FROM " + touched.from;
+  any_touched_ = touched.rows > 0;
+  uint64_t untouched = fingerprints_.rows;
+  if (any_touched_) {
+    const auto with_keys = [&](const Table& rows) {
+      return Incoming(layout_, rows).with_keys(keys);
+    };
+    Table picked = all_rows_ ? engine_.materialize(with_keys(*all_rows_)) : rows_.few(with_keys);
+    picked.schema = rows_.schema();  // For the names in messages.
+    const Incoming incoming(layout_, picked);
+    if (!all_rows_ && !agree(engine_, prints_, fingerprints_, keys, incoming)) return false;
+    untouched -= incoming.rows();
+    plan_keys(incoming, keys, touched.rows > 1000 + baseline_->fingerprints.rows / 3);
+  }
+  changes_.counts.unchanged += untouched;
+  return true;
 }
 
 /// Looking up many keys is slower than reading the whole table.
 void DimensionLoad::plan_keys(const Incoming& incoming, const std::string& keys, bool are_many) {
   incoming.check_values(engine_, are_events());
-  if (!are_events()) incoming.check_keys_unique(engine_);
   const std::string looked_up = are_many ? "" : keys;
   stored_ = read_versions(engine_, table_.target(), layout_,
                           among_keys(engine_, {layout_.key.begin(), layout_.key.end()}, looked_up));
   const StoredRows remembered = events_ ? events_->read(engine_, looked_up) : StoredRows();
 
-  changes_ = work_out_changes(
-      engine_, layout_, basis_,
-      {.incoming = incoming.select(),
-       .stored = stored_.select,
-       .remembered = remembered.select,
-       .keys = keys,
-       .load = table_.next_record_number(),
-       .first_unknown = events_ ? state_after().events_since : first_load_at_this_time(),
-       .values_are_known = are_events()});
+  try {
+    changes_ = work_out_changes(
+        engine_, layout_, basis_,
+        {.incoming = incoming.select(),
+         .stored = stored_.select,
+         .remembered = remembered.select,
+         .keys = keys,
+         .load = table_.next_record_number(),
+         .first_unknown = events_ ? state_after().events_since : first_load_at_this_time(),
+         .values_are_known = are_events()});
+  } catch (const Error&) {
+    // This names more of the duplicates, and is not worth its time unless there is one.
+    if (!are_events()) incoming.check_keys_unique(engine_);
+    throw;
+  }
 }
 
 void DimensionLoad::guard_deletes() const {
@@ -151,7 +194,7 @@ void DimensionLoad::guard_deletes() const {
     fail(
         "the SELECT gives {}, so this load would close every open key of table '{}' ({}); if that "
         "is right, run it with --allow-deletes",
-        incoming_->rows() == 0 ? "no rows" : "none of the stored keys", layout_.table.name, open);
+        fingerprints_.rows == 0 ? "no rows" : "none of the stored keys", layout_.table.name, open);
   }
   if (closed > kAlwaysAllowed &&
       static_cast<double>(closed) * 100 > limit * static_cast<double>(open)) {

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 
+#include "transform/baseline.h"
 #include "transform/event_log.h"
-#include "transform/fingerprints.h"
 #include "transform/history.h"
 
 namespace dimsmith {
@@ -15,18 +16,21 @@ struct LoadOptions {
   bool allow_deletes = false;
   Access access = Access::Write;  ///< Read is enough for all but commit().
   fs::path state_folder;
+  /// From this many versions on, it pays to check the cache on a thread of its own, and to compute
+  /// only the rows whose fingerprints differ.
+  int64_t large_table = 50'000;
 };
 
 /// One load of one dimension, in three steps. Only commit() writes to the target.
 class DimensionLoad {
  public:
-  /// Locks the table and learns what it holds. That needs only the SELECT's columns, so it can run
-  /// while the sources are being read.
+  /// Locks the table and starts to learn what it holds. That needs only the SELECT's columns, so it
+  /// goes on while the sources are being read and joined.
   DimensionLoad(Engine& engine, const Transform& transform, const Connection& connection,
-                const Schema& selected, LoadOptions options);
+                PendingRows& rows, LoadOptions options);
 
   /// Works out what to write, and throws if the load must be refused.
-  void plan(const Table& result);
+  void plan();
   const Changes& changes() const { return changes_; }
   const Layout& layout() const { return layout_; }
   Strings ddl() const;
@@ -38,6 +42,7 @@ class DimensionLoad {
 
  private:
   bool are_events() const { return basis_.are_events; }
+  bool is_large() const { return basis_.last_tk >= options_.large_table; }
   bool flag_is_new() const;
   /// A snapshot load at the time of the last one replaces it, so that one's new columns are still
   /// new.
@@ -46,6 +51,11 @@ class DimensionLoad {
   bool touches_all() const;
   void settle_basis();
   void plan_snapshot();
+  void take_all_rows();
+  /// Fingerprints the rows without computing them. False if that cannot be done.
+  bool try_digests();
+  /// Plans the keys whose fingerprints differ. False if the SELECT proves to vary from run to run.
+  bool plan_touched();
   void plan_keys(const Incoming& incoming, const std::string& keys, bool are_many);
   void guard_deletes() const;
   std::optional<Rows> missing_unknown_row() const;
@@ -60,21 +70,26 @@ class DimensionLoad {
   Checksum checksum_of_altered() const;
 
   Engine& engine_;
+  PendingRows& rows_;
   LoadOptions options_;
   std::string transform_;
   DimensionTable table_;
   Layout layout_;
+  Fingerprinter prints_;
   LoadBasis basis_;
   std::optional<EventLog> events_;
   BaselineCache cache_;
   std::optional<Baseline> baseline_;
 
-  std::optional<Incoming> incoming_;
+  std::optional<Table> all_rows_;
+  std::optional<Incoming> incoming_;  ///< Of those.
   Table fingerprints_;
   bool any_touched_ = true;
   StoredRows stored_;
   StoredRows deleted_;
   Changes changes_;
+  std::future<Baseline>
+      coming_baseline_;  ///< Last, since it waits for a thread that uses the rest.
 };
 
 }  // namespace dimsmith

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "transform/baseline.h"
 #include "transform/event_log.h"
-#include "transform/fingerprints.h"
 #include "transform/kept_files.h"
 #include "transform/key_versions.h"
 #include "transform/undo_log.h"

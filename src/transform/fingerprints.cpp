@@ -1,131 +1,128 @@
 #include "transform/fingerprints.h"
 
-#include "base/digest.h"
-#include "base/error.h"
-#include "base/log.h"
+#include <map>
+
+#include <fmt/core.h>
+
+#include "engine/conversion.h"
 #include "engine/sql.h"
-#include "transform/row_sql.h"
 
 namespace dimsmith {
 namespace {
 
-Schema fingerprint_schema(const Layout& layout) {
-  Schema schema;
-  for (const Field& field : layout.key) {
-    schema.push_back({"k" + field.alias, field.after.type.with_nullable(false)});
-  }
-  schema.push_back({"hash", Type::parse("UInt128")});
-  return schema;
-}
+const std::string kIncomingSoundness = "toUInt8(if(suspect, 3, 1))";
 
-/// `soundness` is 1 for a row that needs no attention beyond its values.
-Table fingerprint(Engine& engine, const Layout& layout, const std::string& rows,
-                  const std::string& soundness) {
-  Strings compared = {soundness};
-  for (const Field& field : layout.fields) {
-    if (!field.is_key && field.on_change != OnChange::Ignore) compared.push_back(field.alias);
-  }
-  Strings values = key_of(layout);
-  values.push_back(hash_of(compared));
-  return engine.materialize(fmt::format("SELECT * FROM (SELECT {} FROM ({})) AS t({})",
-                                        join(values), rows,
-                                        join(names_of(fingerprint_schema(layout)))));
+/// 64 bits are enough, since a hash is only ever compared with that of the same key.
+std::string short_hash(const Strings& values) { return fmt::format("xxh3(tuple({}))", join(values)); }
+
+Strings key_names(const Fingerprinter& prints) {
+  Strings key = names_of(prints.schema());
+  key.pop_back();
+  return key;
 }
 
 }  // namespace
 
-Table fingerprints_of(Engine& engine, const Layout& layout, const Incoming& incoming) {
-  return fingerprint(engine, layout, incoming.select(), "toUInt8(if(suspect, 3, 1))");
-}
-
-Table touched_keys(Engine& engine, const Layout& layout, const Table& incoming,
-                   const Table& baseline, bool with_missing) {
-  Strings key = names_of(fingerprint_schema(layout));
-  key.pop_back();
-  // The weights add up to their sum only for one row on each side.
-  constexpr uint64_t kBaselineWeight = uint64_t{1} << 32U;
-  return engine.materialize(fmt::format(
-      "SELECT {0} FROM (SELECT *, toUInt64(1) AS weight FROM {1} UNION ALL SELECT *, {3} FROM {2}) "
-      "GROUP BY {0} HAVING (sum(weight) != {3} + 1 OR groupBitXor(hash) != 0) AND {4}",
-      join(key), incoming.from, baseline.from, kBaselineWeight,
-      with_missing ? "1" : fmt::format("sum(weight) % {} > 0", kBaselineWeight)));
-}
-
-Checksum open_checksum(Target& target, const Layout& layout, Filter filter) {
-  std::vector<Slot> slots(layout.fields.begin(), layout.fields.end());
-  // A checksum notices NULL in any column. It only has to tell in which where NULL is expected.
-  for (size_t i = 0; i < slots.size(); ++i)
-    slots[i].after.type.nullable &= layout.fields[i].recorded.type.nullable;
-  if (layout.flag) slots.push_back(*layout.flag);
-  filter.conditions.push_back(layout.is_open());
-  return target.checksum(layout.table, columns_after(slots), filter);
-}
-
-BaselineCache::BaselineCache(const fs::path& state_folder, const DimensionTable& table)
-    : table_(table) {
-  const fs::path stem = state_folder / "cache" / sha256_hex(table.identity()).substr(0, 24);
-  rows_file_ = stem.string() + ".native";
-  seal_file_ = stem.string() + ".seal";
-}
-
-Baseline BaselineCache::load(Engine& engine, const Layout& layout) const {
-  Baseline baseline;
-  if (layout.evolution.empty()) {
-    // Taken before any read, so that an edit in between fails the next load's comparison.
-    baseline.checksum = open_checksum(table_.target(), layout);
-    if (std::optional<Table> cached = read(engine, layout, baseline.checksum)) {
-      return {std::move(*cached), baseline.checksum, true};
-    }
-  }
-  log::debug("reading the open versions of table '{}'", layout.table.name);
-  const StoredRows open = read_versions(engine, table_.target(), layout, {{layout.is_open()}});
-  baseline.fingerprints = fingerprint(engine, layout, open.select, flag_state(layout));
-  return baseline;
-}
-
-std::optional<Table> BaselineCache::read(Engine& engine, const Layout& layout,
-                                         const Checksum& checksum) const {
-  try {
-    const std::string sealed = read_file(seal_file_);
-    const std::string structure = sql::structure(fingerprint_schema(layout));
-    Table copy =
-        engine.materialize("SELECT * FROM " + engine.read_file(rows_file_, "Native", structure));
-    if (sealed == seal(engine, layout, {copy, checksum})) return copy;
-  } catch (const Error& error) {
-    log::debug("no usable cache: {}", error.what());
-  }
-  return std::nullopt;
-}
-
-void BaselineCache::save(Engine& engine, const Layout& layout, const Baseline& baseline) const {
-  try {
-    make_folder(rows_file_.parent_path(), 0700);
-    engine.write_file("SELECT * FROM " + baseline.fingerprints.from, "Native", rows_file_);
-    write_atomically(seal_file_, seal(engine, layout, baseline), 0600);
-  } catch (const Error& error) {
-    log::warn("the next load of table '{}' will be slower: {}", layout.table.name, error.what());
-  }
-}
-
-void BaselineCache::remove() const {
-  fs::remove(seal_file_);
-  fs::remove(rows_file_);
-}
-
-/// Covers all that the fingerprints depend on, and the fingerprints themselves, so that a stale,
-/// torn or damaged cache never matches.
-std::string BaselineCache::seal(Engine& engine, const Layout& layout,
-                                const Baseline& baseline) const {
-  std::string basis =
-      fmt::format("{} {} {} {} {}\n", baseline.checksum.rows, baseline.checksum.sum,
-                  layout.table.zone.name(), table_.rules().close_missing, layout.end.after.name);
+Fingerprinter::Fingerprinter(const Layout& layout, const Strings& carriers) : layout_(layout) {
+  std::map<std::string, Group> by_source;
   for (const Field& field : layout.fields) {
-    basis += fmt::format("{} {} {} {}\n", sql::name(field.after.name), field.after.type.name,
-                         field.is_key, field.on_change == OnChange::Ignore);
+    if (field.is_key || field.on_change == OnChange::Ignore) continue;
+    // A group has no way to say that a value is suspect, and an outer join makes up no NULL array.
+    const bool may_group = !carriers.empty() && !carriers[field.position].empty() &&
+                           field.selected.is_plain() &&
+                           convert("", field.selected, field.after.type).lossy.empty();
+    may_group ? by_source[carriers[field.position]].push_back(field)
+              : ungrouped_.push_back(field.alias);
   }
-  basis +=
-      engine.run("SELECT count(), sum(cityHash64(*)) FROM " + baseline.fingerprints.from, "TSV");
-  return fmt::format("dimsmith cache 1 {}\n", sha256_hex(basis));
+  for (auto& [source, group] : by_source) groups_.push_back(std::move(group));
+}
+
+Schema Fingerprinter::schema() const {
+  Schema schema;
+  for (const Field& field : layout_.key) {
+    schema.push_back({"k" + field.alias, field.after.type.with_nullable(false)});
+  }
+  schema.push_back({"hash", Type::integer(64, false)});
+  return schema;
+}
+
+std::string Fingerprinter::recipe() const {
+  std::string text = fmt::format("{} {} {}\n", layout_.table.zone.name(), layout_.end.after.name,
+                                 select("", "", group_hashes()));
+  for (const Field& field : layout_.fields) {
+    text += fmt::format("{} {}\n", sql::name(field.after.name), field.after.type.name);
+  }
+  return text;
+}
+
+Strings Fingerprinter::group_hashes() const {
+  return spell_each(groups_, [](const Group& group) { return short_hash(aliases_of(group)); });
+}
+
+std::string Fingerprinter::select(const std::string& rows, const std::string& soundness,
+                                  const Strings& group_hashes) const {
+  Strings compared = {soundness};
+  compared.insert(compared.end(), group_hashes.begin(), group_hashes.end());
+  compared.insert(compared.end(), ungrouped_.begin(), ungrouped_.end());
+  Strings values = spell_each(layout_.key, [](const Field& field) {
+    return fmt::format("assumeNotNull({0}) AS k{0}", field.alias);
+  });
+  return fmt::format("SELECT {}, {} AS hash FROM ({})", join(values), short_hash(compared), rows);
+}
+
+std::string Fingerprinter::of(const Incoming& incoming) const {
+  return select(incoming.select(), kIncomingSoundness, group_hashes());
+}
+
+std::string Fingerprinter::of(const StoredRows& open_versions) const {
+  return select(open_versions.select, flag_state(layout_), group_hashes());
+}
+
+Table Fingerprinter::of(PendingRows& rows) const {
+  std::vector<PendingRows::Digest> digests;
+  Strings grouped;
+  Strings hashes;
+  for (const Group& group : groups_) {
+    PendingRows::Digest& digest = digests.emplace_back();
+    for (const Field& field : group) {
+      digest.positions.push_back(field.position);
+      grouped.push_back(field.alias);
+    }
+    digest.value = [&group](Strings columns) {
+      for (size_t i = 0; i < group.size(); ++i)
+        columns[i] = stored_form(columns[i], group[i].selected, group[i]);
+      return short_hash(columns);
+    };
+    const Strings nulls = spell_each(group, [](const Field& f) { return null_of(f.after.type); });
+    hashes.push_back(fmt::format("ifNull({}, {})", group.front().alias, short_hash(nulls)));
+  }
+  return rows.digested(digests, [&](const Table& table) {
+    return select(Incoming(layout_, table).select(grouped), kIncomingSoundness, hashes);
+  });
+}
+
+Table touched_keys(Engine& engine, const Fingerprinter& prints, const Table& incoming,
+                   const Table& baseline, bool with_missing) {
+  // One sum for each key is much quicker than several. It is 1 only if each side has one row, and
+  // their hashes are equal.
+  const std::string key = join(key_names(prints));
+  const std::string both = fmt::format(
+      "SELECT {0}, toUInt64(hash + 1) AS term, 1 AS is_incoming FROM {1} "
+      "UNION ALL SELECT {0}, toUInt64(-hash), 0 FROM {2}",
+      key, incoming.from, baseline.from);
+  return engine.materialize_by_key(both, key, [&](const std::string& share) {
+    return fmt::format("SELECT {0} FROM {1} GROUP BY {0} HAVING sum(term) != 1{2}", key, share,
+                       with_missing ? "" : " AND max(is_incoming)");
+  });
+}
+
+bool agree(Engine& engine, const Fingerprinter& prints, const Table& all, const std::string& keys,
+           const Incoming& touched) {
+  const std::vector<TextRow> sums =
+      engine.texts(fmt::format("SELECT count(), sum(cityHash64(*)) FROM {} WHERE ({}) IN ({}) "
+                               "UNION ALL SELECT count(), sum(cityHash64(*)) FROM ({})",
+                               all.from, join(key_names(prints)), keys, prints.of(touched)));
+  return sums.at(0) == sums.at(1);
 }
 
 }  // namespace dimsmith

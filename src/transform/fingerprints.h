@@ -1,50 +1,55 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "transform/incoming.h"
+#include "transform/pending_rows.h"
+#include "transform/row_sql.h"
 
 /// Finding the few keys of a snapshot that may have changed. A fingerprint is a key and a hash of
 /// its compared values. Fingerprints only narrow the search: what changes is then decided from rows
 /// freshly read from the target.
 namespace dimsmith {
 
-Table fingerprints_of(Engine& engine, const Layout& layout, const Incoming& incoming);
+/// The columns that one source carries into the result are hashed as a group, and a row's hash
+/// covers the groups' hashes. So a group can be hashed before the joins or after them alike.
+class Fingerprinter {
+ public:
+  /// `carriers` is PendingRows::carriers(), or empty for no groups.
+  Fingerprinter(const Layout& layout, const Strings& carriers);
 
-/// The fingerprints of a table's open versions, and the checksum of those rows.
-struct Baseline {
-  Table fingerprints;
-  Checksum checksum;
-  bool from_cache = false;
+  const Layout& layout() const { return layout_; }
+  Schema schema() const;
+  /// Differs between any two that could hash one row differently.
+  std::string recipe() const;
+
+  /// Each gives a SELECT of fingerprints.
+  std::string of(const Incoming& incoming) const;
+  std::string of(const StoredRows& open_versions) const;
+  /// Those of all rows, without ever putting a whole row together.
+  Table of(PendingRows& rows) const;
+
+ private:
+  using Group = std::vector<Field>;
+
+  /// `soundness` is 1 for a row that needs no attention beyond its values.
+  std::string select(const std::string& rows, const std::string& soundness,
+                     const Strings& group_hashes) const;
+  Strings group_hashes() const;
+
+  const Layout& layout_;
+  std::vector<Group> groups_;
+  Strings ungrouped_;  ///< The aliases of the other compared fields.
 };
 
 /// The keys whose fingerprints differ or repeat. Those that only the baseline has are left out
 /// unless `with_missing`.
-Table touched_keys(Engine& engine, const Layout& layout, const Table& incoming,
+Table touched_keys(Engine& engine, const Fingerprinter& prints, const Table& incoming,
                    const Table& baseline, bool with_missing);
 
-/// Keeps a baseline between loads, in the project's state folder.
-class BaselineCache {
- public:
-  BaselineCache(const fs::path& state_folder, const DimensionTable& table);
-
-  /// From the cache if the table's checksum is still the same, or else from the table.
-  Baseline load(Engine& engine, const Layout& layout) const;
-  /// A failure only costs the next load time, so it is logged, not thrown.
-  void save(Engine& engine, const Layout& layout, const Baseline& baseline) const;
-  void remove() const;
-
- private:
-  std::optional<Table> read(Engine& engine, const Layout& layout, const Checksum& checksum) const;
-  std::string seal(Engine& engine, const Layout& layout, const Baseline& baseline) const;
-
-  const DimensionTable& table_;
-  fs::path rows_file_;
-  fs::path seal_file_;
-};
-
-/// The checksum of the open versions among the rows that `filter` picks.
-Checksum open_checksum(Target& target, const Layout& layout, Filter filter = {});
+/// Whether `touched` has just the fingerprints that `all` has for the `keys` that a SELECT gives.
+bool agree(Engine& engine, const Fingerprinter& prints, const Table& all, const std::string& keys,
+           const Incoming& touched);
 
 }  // namespace dimsmith

@@ -54,10 +54,14 @@ std::string Incoming::gone() const {
                      is_number ? mark : convert_control(*layout_.deleted, Type::boolean()).value);
 }
 
-std::string Incoming::select() const {
+std::string Incoming::select(const Strings& as_they_are) const {
   Strings values;
   Strings suspicions = {"0"};
   for (const Field& field : layout_.fields) {
+    if (has(as_they_are, field.alias)) {
+      values.push_back(fmt::format("{} AS {}", raw_column(field.position), field.alias));
+      continue;
+    }
     const std::string value = layout_.deleted && !field.is_key
                                   ? fmt::format("if(gone, NULL, {})", stored_value(field))
                                   : stored_value(field);
@@ -76,14 +80,11 @@ std::string Incoming::select() const {
       sql::any_of(suspicions), by_position(result_));
 }
 
-Incoming Incoming::with_keys(Engine& engine, const std::string& keys) const {
+std::string Incoming::with_keys(const std::string& keys) const {
   const Strings key = spell_each(layout_.key, [](const Field& field) {
     return fmt::format("assumeNotNull({})", stored_value(field));
   });
-  Table picked = engine.materialize(
-      fmt::format("SELECT * FROM {} WHERE ({}) IN ({})", by_position(result_), join(key), keys));
-  picked.schema = result_.schema;  // For the names in messages.
-  return {layout_, std::move(picked)};
+  return fmt::format("SELECT * FROM {} WHERE ({}) IN ({})", by_position(result_), join(key), keys);
 }
 
 std::vector<Incoming::Fault> Incoming::faults(bool are_events) const {

@@ -17,10 +17,11 @@ class Incoming {
 
   /// Gives each field, `time` in microseconds or NULL, `gone`, `sequence`, and `suspect`, which
   /// is 1 if the key has a NULL or a value changed on its way. A delete has NULL for its values.
-  std::string select() const;
+  /// The fields with the aliases in `as_they_are` are not converted.
+  std::string select(const Strings& as_they_are = {}) const;
 
-  /// Only the rows whose key is among those that this SELECT gives.
-  Incoming with_keys(Engine& engine, const std::string& keys) const;
+  /// A SELECT of the rows, as they came, whose key is among those that the SELECT `keys` gives.
+  std::string with_keys(const std::string& keys) const;
 
   /// Throws, naming the column and some keys, if there is a value that the table cannot hold.
   void check_values(Engine& engine, bool are_events) const;

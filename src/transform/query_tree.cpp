@@ -25,6 +25,7 @@ class Tree {
       if (is(node, "TABLE") || is(node, "QUERY") || is(node, "UNION")) {
         tables_[field(node, " id: ", ",")] = node;
       }
+      if (is(node, "COLUMN")) ++uses_[column_of(node)];
     }
   }
 
@@ -42,7 +43,41 @@ class Tree {
     return columns;
   }
 
+  bool only_joins() const {
+    if (!is(0, "QUERY") || contains(lines_[0], "is_distinct")) return false;
+    for (const Node child : children(0)) {
+      if (!has({"PROJECTION COLUMNS", "PROJECTION", "JOIN TREE", "WHERE", "WITH"},
+               std::string(trim(lines_[child]))))
+        return false;
+    }
+    Strings read;
+    for (Node node = 1; node < lines_.size(); ++node) {
+      if (is(node, "FUNCTION") && field(node, "function_type: ", ",") != "ordinary") return false;
+      if (!is(node, "TABLE") && !is(node, "QUERY") && !is(node, "UNION")) continue;
+      const std::string source = defined_name(node).value_or("");
+      if (!sources_.contains(source) || has(read, source)) return false;
+      read.push_back(source);
+    }
+    return true;
+  }
+
+  /// Of a SELECT that only joins.
+  void name_carriers(std::vector<Lineage>& columns) const {
+    const std::vector<Node> values = list_in(0, "PROJECTION");
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (!is(values[i], "COLUMN") || !columns[i].source_type) continue;
+      const auto column = column_of(values[i]);
+      if (uses_.at(column) == 1)
+        columns[i].carrier = defined_name(tables_.at(column.first)).value();
+    }
+  }
+
  private:
+  /// Its table's id, and its name.
+  std::pair<std::string, std::string> column_of(Node column) const {
+    return {field(column, ", source_id: ", ","), field(column, "column_name: ", ", result_type: ")};
+  }
+
   static void unite(Lineage& lineage, const Lineage& other) {
     lineage.binary = lineage.binary || other.binary;
     if (lineage.source_type && other.source_type &&
@@ -90,8 +125,8 @@ class Tree {
 
   Lineage trace_value(Node value) const {
     if (is(value, "COLUMN")) {
-      const std::string name = field(value, "column_name: ", ", result_type: ");
-      const auto table = tables_.find(field(value, ", source_id: ", ","));
+      const auto [table_id, name] = column_of(value);
+      const auto table = tables_.find(table_id);
       Lineage lineage = table == tables_.end() ? Lineage() : trace_column(table->second, name);
       if (lineage.column_name.empty() || !name.ends_with("." + lineage.column_name)) {
         lineage.column_name = name;
@@ -146,6 +181,7 @@ class Tree {
   const Strings& lines_;
   const std::map<std::string, Schema>& sources_;
   std::map<std::string, Node> tables_;
+  std::map<std::pair<std::string, std::string>, int> uses_;
   mutable std::map<Node, std::vector<Lineage>> selects_;
 };
 
@@ -154,7 +190,14 @@ class Tree {
 std::vector<Lineage> trace_columns(const Strings& query_tree,
                                    const std::map<std::string, Schema>& sources) {
   if (query_tree.empty()) return {};
-  return Tree(query_tree, sources).trace_select(0);
+  const Tree tree(query_tree, sources);
+  std::vector<Lineage> columns = tree.trace_select(0);
+  if (tree.only_joins()) tree.name_carriers(columns);
+  return columns;
+}
+
+bool only_joins(const Strings& query_tree, const std::map<std::string, Schema>& sources) {
+  return !query_tree.empty() && Tree(query_tree, sources).only_joins();
 }
 
 }  // namespace dimsmith

@@ -18,7 +18,13 @@ struct Lineage {
   std::string column_name;
   /// Whether it is, or is picked or cut from, a binary column.
   bool binary = false;
+  /// The source whose column it is, if that column is used for nothing else.
+  std::string carrier;
 };
+
+/// Whether the SELECT only joins, filters and computes row by row, so that a few of its rows cost
+/// much less than all.
+bool only_joins(const Strings& query_tree, const std::map<std::string, Schema>& sources);
 
 /// One for each column of the SELECT; fewer if the text has a shape that we do not know.
 std::vector<Lineage> trace_columns(const Strings& query_tree,

@@ -74,6 +74,19 @@ StoredRows read_versions(const Engine& engine, Target& target, const Layout& lay
   return rows;
 }
 
+StoredRows read_open_values(const Engine& engine, Target& target, const Layout& layout) {
+  const bool may_lack_times = layout.start.after.type.nullable && layout.end.after.type.nullable;
+  if (may_lack_times) return read_versions(engine, target, layout, {{layout.is_open()}});
+  std::vector<Slot> slots = {layout.tk};
+  if (layout.flag) slots.push_back(*layout.flag);
+  slots.insert(slots.end(), layout.fields.begin(), layout.fields.end());
+  StoredRows rows = read_slots(engine, target, layout.table, slots, {{layout.is_open()}});
+  rows.select =
+      fmt::format("SELECT * FROM (SELECT *, 0 AS start, 0 AS finish FROM ({})) WHERE NOT ({})",
+                  rows.select, is_unknown_row(layout));
+  return rows;
+}
+
 Filter among_keys(Engine& engine, const std::vector<Slot>& key, const std::string& keys) {
   if (keys.empty()) return {};
   std::vector<Slot> named_as_now = key;

@@ -44,6 +44,8 @@ StoredRows read_slots(const Engine& engine, Target& target, const TableName& tab
 /// key, or neither a start nor an end.
 StoredRows read_versions(const Engine& engine, Target& target, const Layout& layout,
                          const Filter& filter);
+/// Its open versions, of which only the tk, the flag and the fields are sure to be read.
+StoredRows read_open_values(const Engine& engine, Target& target, const Layout& layout);
 /// Picks at least the rows whose `key` columns are among those that the SELECT `keys` gives, in
 /// their types after the DDL. It picks all rows if that is empty.
 Filter among_keys(Engine& engine, const std::vector<Slot>& key, const std::string& keys);

@@ -7,7 +7,7 @@
 #include "base/log.h"
 #include "data/batch_builder.h"
 #include "engine/sql.h"
-#include "transform/query_tree.h"
+#include "transform/row_sql.h"
 
 namespace dimsmith {
 namespace {
@@ -65,12 +65,13 @@ bool may_use_column(const Transform& transform, const std::string& column) {
 }
 
 Select::Select(const Engine& engine, const Transform& transform,
-               std::map<std::string, Schema> sources)
+               std::map<std::string, Schema> sources, std::function<Inputs()> inputs)
     : session_(engine.new_session()),
       transform_(transform),
       sql_(select_text(transform)),
       origin_(transform.select.empty() ? transform.origin : transform.select.origin),
-      sources_(std::move(sources)) {
+      sources_(std::move(sources)),
+      inputs_(std::async(std::launch::deferred, std::move(inputs))) {
   session_->set(kSettings);
   explaining_failures([&] {
     try {
@@ -102,12 +103,14 @@ void Select::analyse() {
                      fmt::format("SELECT * FROM null({})", sql::text(sql::structure(columns))));
   }
   schema_ = session_->describe(sql_);
-  std::vector<Lineage> lineages = trace_columns(session_->query_tree(sql_), sources_);
-  if (lineages.size() != schema_.size()) lineages.assign(schema_.size(), {});
+  const Strings tree = session_->query_tree(sql_);
+  lineages_ = trace_columns(tree, sources_);
+  only_joins_ = only_joins(tree, sources_);
+  if (lineages_.size() != schema_.size()) lineages_.assign(schema_.size(), {});
   Strings names;
   for (size_t i = 0; i < schema_.size(); ++i) {
     auto& [name, type] = schema_[i];
-    const auto& [source_type, column_name, binary] = lineages[i];
+    const auto& [source_type, column_name, binary, carrier] = lineages_[i];
     if (source_type && source_type->name == type.name)
       type = source_type->with_nullable(type.nullable);
     type.binary = type.binary || (binary && type.kind == Kind::String);
@@ -141,18 +144,55 @@ bool Select::respell_columns() {
   return any;
 }
 
-Table Select::run(const std::map<std::string, Input>& inputs) {
-  Table rows;
-  explaining_failures([&] {
-    for (const auto& [name, input] : inputs) {
-      const Strings spellings = spell_each(input.schema, [&, source = name](const Column& column) {
-        return find_named(sources_.at(source), column.name)->name;
-      });
-      session_->define(name, sql::renamed(input.select, spellings));
+void Select::define_sources(const std::vector<Digest>& digests) {
+  for (const auto& [name, input] : inputs_.get()) {
+    Strings spellings;
+    Strings raw;
+    for (const Column& column : input.schema) {
+      spellings.push_back(find_named(sources_.at(name), column.name)->name);
+      raw.push_back(raw_column(raw.size()));
     }
-    rows = session_->materialize(sql::renamed(sql_, names_of(schema_)));
-    rows.schema = schema_;
-  });
+    const auto place_of = [&](size_t position) {
+      return static_cast<size_t>(std::ranges::find(spellings, lineages_[position].column_name) -
+                                 spellings.begin());
+    };
+    Strings values = raw;
+    for (const auto& [positions, value] : digests) {
+      if (lineages_[positions.front()].carrier != name) continue;
+      values.at(place_of(positions.front())) =
+          value(spell_each(positions, [&](size_t position) { return raw.at(place_of(position)); }));
+    }
+    const std::string select = values == raw ? input.select
+                                             : fmt::format("SELECT {} FROM ({})", join(values),
+                                                           sql::renamed(input.select, raw));
+    explaining_failures(
+        [&, source = name] { session_->define(source, sql::renamed(select, spellings)); });
+  }
+}
+
+Strings Select::carriers() const { return spell_each(lineages_, std::mem_fn(&Lineage::carrier)); }
+
+Table Select::unstored() const { return {.schema = schema_, .from = sql::subquery(sql_)}; }
+
+Table Select::digested(const std::vector<Digest>& digests, const Query& query) {
+  define_sources(digests);
+  return session_->materialize(query(unstored()));
+}
+
+Table Select::few(const Query& query) {
+  define_sources({});
+  // The engine does not know that the left side of each join is now the small one.
+  const std::string select = query(unstored()) + " SETTINGS query_plan_join_swap_table = 1";
+  Table rows;
+  explaining_failures([&] { rows = session_->materialize(select); });
+  return rows;
+}
+
+Table Select::all() {
+  define_sources({});
+  Table rows;
+  explaining_failures([&] { rows = session_->materialize(sql::renamed(sql_, names_of(schema_))); });
+  rows.schema = schema_;
   if (!transform_.checks.empty()) session_->define("result", "SELECT * FROM " + rows.from);
   for (const Check& check : transform_.checks) run_check(check);
   return rows;

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 #include <string>
 
 #include "engine/engine.h"
 #include "project/model.h"
+#include "transform/pending_rows.h"
+#include "transform/query_tree.h"
 
 namespace dimsmith {
 
@@ -22,16 +25,24 @@ struct Input {
 bool may_use_column(const Transform& transform, const std::string& column);
 
 /// A transform's SELECT, in a session of its own.
-class Select {
+class Select : public PendingRows {
  public:
-  /// Checks the SQL against the sources' columns, by source name.
-  Select(const Engine& engine, const Transform& transform, std::map<std::string, Schema> sources);
+  using Inputs = std::map<std::string, Input>;
+
+  /// Checks the SQL against the sources' columns, by source name. `inputs` is called once, when
+  /// their rows are first needed.
+  Select(const Engine& engine, const Transform& transform, std::map<std::string, Schema> sources,
+         std::function<Inputs()> inputs);
 
   /// `c.id` is named `id`, and a source column that passes through keeps its length and the like.
-  const Schema& schema() const { return schema_; }
+  const Schema& schema() const override { return schema_; }
 
   /// Runs it, and then the transform's checks. Throws for a check that fails.
-  Table run(const std::map<std::string, Input>& inputs);
+  Table all() override;
+  bool is_cheap_in_parts() const override { return only_joins_ && transform_.checks.empty(); }
+  Strings carriers() const override;
+  Table digested(const std::vector<Digest>& digests, const Query& query) override;
+  Table few(const Query& query) override;
   /// Gives no rows, and only checks the checks' SQL.
   Table rehearse();
 
@@ -39,6 +50,9 @@ class Select {
   void explaining_failures(const std::function<void()>& work) const;
   void analyse();
   bool respell_columns();
+  /// Makes each source's name stand for its rows, with those digests in them.
+  void define_sources(const std::vector<Digest>& digests);
+  Table unstored() const;
   void run_check(const Check& check);
 
   std::unique_ptr<Engine> session_;
@@ -46,7 +60,10 @@ class Select {
   std::string sql_;
   std::string origin_;
   std::map<std::string, Schema> sources_;  ///< With the names that the SELECT uses.
+  std::shared_future<Inputs> inputs_;
   Schema schema_;
+  std::vector<Lineage> lineages_;
+  bool only_joins_ = false;
 };
 
 }  // namespace dimsmith

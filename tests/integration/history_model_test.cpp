@@ -12,6 +12,7 @@
 #include "support/engine.h"
 #include "support/test_database.h"
 #include "transform/dimension_load.h"
+#include "transform/select.h"
 #include "transform/undo.h"
 
 namespace dimsmith::test {
@@ -117,10 +118,16 @@ class Subject {
 
   void load(int day, std::vector<TextRow> rows) {
     if (below(4) == 0) fs::remove_all(state_.path() / "cache");
-    DimensionLoad load(
-        *engine_, transform_, db_.connection(), schema_,
-        {.time = time_of(day), .allow_deletes = true, .state_folder = state_.path()});
-    load.plan(engine_->stage(*stream_of(schema_, std::move(rows))));
+    const Table source = engine_->stage(*stream_of(schema_, std::move(rows)));
+    Select select(*engine_, transform_, {{"s", schema_}}, [&] {
+      return Select::Inputs{{"s", {schema_, "SELECT * FROM " + source.from, source}}};
+    });
+    DimensionLoad load(*engine_, transform_, db_.connection(), select,
+                       {.time = time_of(day),
+                        .allow_deletes = true,
+                        .state_folder = state_.path(),
+                        .large_table = day % 2 == 0 ? 0 : INT64_MAX});
+    load.plan();
     load.commit([] {});
   }
 
@@ -151,7 +158,7 @@ class Subject {
   TestDatabase db_;
   std::unique_ptr<Engine> engine_ = new_engine();
   ScratchFolder state_{fs::temp_directory_path()};
-  Transform transform_{.name = "t"};
+  Transform transform_{.name = "t", .sources = {{.name = "s"}}};
   Schema schema_;
 };
 

@@ -46,7 +46,7 @@ MysqlServer::MysqlServer(bool is_mariadb, const fs::path& certificates) {
 
   const Strings listening = {fmt::format("--port={}", port_), "--bind-address=127.0.0.1",
                              "--socket=" + folder + "/socket"};
-  const Strings own = is_mariadb ? Strings{"--local-infile=0", "--default-time-zone=+09:00"}
+  const Strings own = is_mariadb ? Strings{ "--default-time-zone=+09:00"}
                                  : Strings{"--mysqlx=0"};
   const Strings tls = certificates.empty()
                           ? Strings()

@@ -11,7 +11,7 @@ namespace dimsmith::test {
 /// A real server on a loopback port, which tests share. Both start on first use.
 class MysqlServer {
  public:
-  /// Debian's MariaDB, with `local_infile` off and a time zone that is not UTC.
+  /// Debian's MariaDB, with a time zone that is not UTC.
   static const MysqlServer& mariadb();
   /// conda-forge's MySQL, with its default settings.
   static const MysqlServer& mysql9();

@@ -2,14 +2,19 @@
 
 #include <algorithm>
 #include <future>
+#include <span>
 #include <thread>
+
+#include <fmt/format.h>
 
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "connectors/mysql/mysql_database.h"
+#include "connectors/mysql/mysql_load_data.h"
 #include "connectors/mysql/mysql_types.h"
 #include "connectors/sql_target.h"
+#include "data/row_cursor.h"
 #include "data/shared_stream.h"
 
 namespace dimsmith {
@@ -40,6 +45,31 @@ class StrictDatabase : public MysqlDatabase {
   }
 };
 
+/// An update that gives all of its rows the same times and flags, as one that closes versions does.
+struct UniformUpdate {
+  Schema columns;
+  TextRow values;
+  std::vector<int64_t> ids;
+
+  static std::optional<UniformUpdate> of(RowStream& rows, const Zone& zone) {
+    UniformUpdate update{rows.schema()};
+    const Schema& columns = update.columns;
+    const auto is_simple = [](const Column& c) {
+      return c.type.is_time() || c.type.kind == Kind::Integer;
+    };
+    if (!std::ranges::all_of(columns, is_simple)) return std::nullopt;
+    for (RowCursor row(rows, zone); row.next();) {
+      for (size_t i = 1; i < columns.size(); ++i) {
+        const auto value = row.is_null(i) ? std::nullopt : std::optional(row.text(i));
+        if (update.ids.empty()) update.values.emplace_back(value);
+        if (update.values[i - 1] != value) return std::nullopt;
+      }
+      update.ids.push_back(row.integer(0));
+    }
+    return update;
+  }
+};
+
 class MysqlTarget : public SqlTarget {
  public:
   explicit MysqlTarget(const Connection& connection) : database_(connection) {}
@@ -63,7 +93,8 @@ class MysqlTarget : public SqlTarget {
   std::optional<StoredColumns> describe(const std::string& table) override {
     // Unlike SHOW, a SELECT waits for a table that another load is just making.
     if (!exists(table)) return std::nullopt;
-    const std::vector<TextRow> details = database_.query("SHOW COLUMNS FROM " + database_.name(table));
+    const std::vector<TextRow> details =
+        database_.query("SHOW COLUMNS FROM " + database_.name(table));
     require_transactions(table);
     const Schema schema = database_.describe(database_.name(table));
     StoredColumns columns;
@@ -252,6 +283,28 @@ class MysqlTarget : public SqlTarget {
                        join(settings));
   }
 
+  /// A list of ids takes half the time of a join with a temporary table.
+  std::pair<uint64_t, uint64_t> update(const TableName& table, const Rows& rows) override {
+    constexpr size_t kMostIds = 20'000;
+    const std::optional<UniformUpdate> uniform = UniformUpdate::of(*rows(), table.zone);
+    if (!uniform) return SqlTarget::update(table, rows);
+    const auto& [columns, values, ids] = *uniform;
+    Strings settings;
+    for (const auto& value : values) {
+      const Column& column = columns[settings.size() + 1];
+      settings.push_back(database_.name(column.name) + " = " +
+                         (value ? literal(column.type, *value) : "NULL"));
+    }
+    uint64_t found = 0;
+    for (size_t at = 0; at < ids.size(); at += kMostIds) {
+      found += database_.execute(fmt::format(
+          "UPDATE {} SET {} WHERE {} IN ({})", locate(table.name), join(settings),
+          database_.name(columns[0].name),
+          fmt::join(std::span(ids).subspan(at, std::min(kMostIds, ids.size() - at)), ",")));
+    }
+    return {ids.size(), found};
+  }
+
   /// Most collations overlook spaces at the end.
   std::string same_key(const Schema& key) override {
     std::string condition = SqlTarget::same_key(key);
@@ -273,17 +326,20 @@ class MysqlTarget : public SqlTarget {
     if (change.evolution.creation != Evolution::Creation::IfMissing) return evolve(change);
     const std::string& table = change.table.name;
     constexpr int kPatienceSeconds = 60;
-    if (!lock(table, kPatienceSeconds)) fail("another run has been making table '{}' for {} s", table, kPatienceSeconds);
+    if (!lock(table, kPatienceSeconds))
+      fail("another run has been making table '{}' for {} s", table, kPatienceSeconds);
     if (!exists(table)) evolve(change);
     database_.query(fmt::format("SELECT RELEASE_LOCK('{}')", lock_name(table)));
   }
 
   bool exists(const std::string& table) {
-    return database_.query_if_exists(fmt::format("SELECT 1 FROM {} LIMIT 0", database_.name(table))).has_value();
+    return database_.query_if_exists(fmt::format("SELECT 1 FROM {} LIMIT 0", database_.name(table)))
+        .has_value();
   }
 
   std::string lock_name(const std::string& table) const {
-    return "dimsmith " + sha256_hex(to_lower(database_.settings().database) + '/' + table).substr(0, 40);
+    return "dimsmith " +
+           sha256_hex(to_lower(database_.settings().database) + '/' + table).substr(0, 40);
   }
 
   void fill_aside(const TableChange& change) {
@@ -295,8 +351,9 @@ class MysqlTarget : public SqlTarget {
     const unsigned writers = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
     for (const Rows& rows : change.inserts) {
       share_among_threads(*rows(), writers, [&](RowStream& share, unsigned writer) {
-        std::optional<StrictDatabase> helper;
-        MysqlDatabase& connection = writer == 0 ? database_ : helper.emplace(database_.settings());
+        if (mysql_load_data(database_.settings(), locate(new_table_), database_.names(names_of(share.schema())), share, change.table.zone))
+          return;
+        std::optional<StrictDatabase> helper; MysqlDatabase& connection = writer == 0 ? database_ : helper.emplace(database_.settings());
         connection.execute("BEGIN");
         connection.insert(locate(new_table_), share, change.table.zone);
         connection.execute("COMMIT");

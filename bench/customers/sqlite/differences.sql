@@ -1,0 +1,1 @@
+../postgresql/differences.sql

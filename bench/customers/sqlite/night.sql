@@ -1,0 +1,1 @@
+../postgresql/night.sql

@@ -1,0 +1,84 @@
+#include "transform/baseline.h"
+
+#include "base/digest.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "engine/sql.h"
+
+namespace dimsmith {
+
+Checksum open_checksum(Target& target, const Layout& layout, Filter filter) {
+  std::vector<Slot> slots(layout.fields.begin(), layout.fields.end());
+  // A checksum notices NULL in any column. It only has to tell in which where NULL is expected.
+  for (size_t i = 0; i < slots.size(); ++i)
+    slots[i].after.type.nullable &= layout.fields[i].recorded.type.nullable;
+  if (layout.flag) slots.push_back(*layout.flag);
+  filter.conditions.push_back(layout.is_open());
+  return target.checksum(layout.table, columns_after(slots), filter);
+}
+
+BaselineCache::BaselineCache(const fs::path& state_folder, const DimensionTable& table)
+    : table_(table) {
+  const fs::path stem = state_folder / "cache" / sha256_hex(table.identity()).substr(0, 24);
+  rows_file_ = stem.string() + ".native";
+  seal_file_ = stem.string() + ".seal";
+}
+
+Baseline BaselineCache::load(Engine& engine, const Fingerprinter& prints) const {
+  const Layout& layout = prints.layout();
+  Baseline baseline;
+  if (layout.evolution.empty()) {
+    // Taken before any read, so that an edit in between fails the next load's comparison.
+    baseline.checksum = open_checksum(table_.target(), layout);
+    if (std::optional<Table> cached = read(engine, prints, baseline.checksum)) {
+      return {std::move(*cached), baseline.checksum, true};
+    }
+  }
+  log::debug("reading the open versions of table '{}'", layout.table.name);
+  const StoredRows open = read_open_values(engine, table_.target(), layout);
+  baseline.fingerprints = engine.materialize(prints.of(open));
+  return baseline;
+}
+
+std::optional<Table> BaselineCache::read(Engine& engine, const Fingerprinter& prints,
+                                         const Checksum& checksum) const {
+  try {
+    const std::string sealed = read_file(seal_file_);
+    const std::string from =
+        engine.read_file(rows_file_, "Native", sql::structure(prints.schema()));
+    Table copy = engine.materialize("SELECT * FROM " + from);
+    if (sealed == seal(engine, prints, {copy, checksum})) return copy;
+  } catch (const Error& error) {
+    log::debug("no usable cache: {}", error.what());
+  }
+  return std::nullopt;
+}
+
+void BaselineCache::save(Engine& engine, const Fingerprinter& prints,
+                         const Baseline& baseline) const {
+  try {
+    make_folder(rows_file_.parent_path(), 0700);
+    engine.write_file("SELECT * FROM " + baseline.fingerprints.from, "Native", rows_file_);
+    write_atomically(seal_file_, seal(engine, prints, baseline), 0600);
+  } catch (const Error& error) {
+    log::warn("the next load of table '{}' will be slower: {}", table_.name().name, error.what());
+  }
+}
+
+void BaselineCache::remove() const {
+  fs::remove(seal_file_);
+  fs::remove(rows_file_);
+}
+
+/// Covers all that the fingerprints depend on, and the fingerprints themselves, so that a stale,
+/// torn or damaged cache never matches.
+std::string BaselineCache::seal(Engine& engine, const Fingerprinter& prints,
+                                const Baseline& baseline) const {
+  const std::string basis = fmt::format(
+      "{} {} {}\n{}{}", baseline.checksum.rows, baseline.checksum.sum, table_.rules().close_missing,
+      prints.recipe(),
+      engine.run("SELECT count(), sum(cityHash64(*)) FROM " + baseline.fingerprints.from, "TSV"));
+  return fmt::format("dimsmith cache 1 {}\n", sha256_hex(basis));
+}
+
+}  // namespace dimsmith

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "transform/fingerprints.h"
+
+namespace dimsmith {
+
+/// The fingerprints of a table's open versions, and the checksum of those rows.
+struct Baseline {
+  Table fingerprints;
+  Checksum checksum;
+  bool from_cache = false;
+};
+
+/// Keeps a baseline between loads, in the project's state folder.
+class BaselineCache {
+ public:
+  BaselineCache(const fs::path& state_folder, const DimensionTable& table);
+
+  /// From the cache if the table's checksum is still the same, or else from the table.
+  Baseline load(Engine& engine, const Fingerprinter& prints) const;
+  /// A failure only costs the next load time, so it is logged, not thrown.
+  void save(Engine& engine, const Fingerprinter& prints, const Baseline& baseline) const;
+  void remove() const;
+
+ private:
+  std::optional<Table> read(Engine& engine, const Fingerprinter& prints,
+                            const Checksum& checksum) const;
+  std::string seal(Engine& engine, const Fingerprinter& prints, const Baseline& baseline) const;
+
+  const DimensionTable& table_;
+  fs::path rows_file_;
+  fs::path seal_file_;
+};
+
+/// The checksum of the open versions among the rows that `filter` picks.
+Checksum open_checksum(Target& target, const Layout& layout, Filter filter = {});
+
+}  // namespace dimsmith
