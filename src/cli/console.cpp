@@ -13,6 +13,7 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/secrets.h"
+#include "connectors/clickhouse/remote_engine.h"
 #include "engine/embedded_engine.h"
 
 namespace dimsmith::cli {
@@ -59,6 +60,7 @@ void report_interrupts_with(std::function<Exit()> report) {
 }
 
 void finish(Exit code) {
+  clickhouse::close_remote_engines();
   remove_embedded_engine_files();
   std::_Exit(static_cast<int>(code));
 }

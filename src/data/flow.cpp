@@ -14,13 +14,18 @@ namespace {
 
 class ReadAhead : public RowStream {
  public:
-  ReadAhead(Schema schema, std::vector<StreamSupply> supplies)
-      : schema_(std::move(schema)), supplies_(std::move(supplies)), running_(supplies_.size()) {}
+  ReadAhead(Schema schema, std::vector<StreamSupply> supplies, const ServerQuery* query = nullptr)
+      : schema_(std::move(schema)),
+        query_(query),
+        supplies_(std::move(supplies)),
+        running_(supplies_.size()) {}
 
   const Schema& schema() const override { return schema_; }
+  const ServerQuery* server_query() const override { return query_; }
   void limit_batches(uint64_t rows) override { most_rows_ = std::min(most_rows_, rows); }
 
   std::optional<Batch> next() override {
+    query_ = nullptr;
     while (threads_.size() < supplies_.size()) {
       threads_.emplace_back([this, i = threads_.size()](const std::stop_token& stop) {
         produce(supplies_[i], stop);
@@ -65,6 +70,7 @@ class ReadAhead : public RowStream {
   }
 
   Schema schema_;
+  const ServerQuery* query_;  ///< Of the one stream, until that is read.
   std::vector<StreamSupply> supplies_;
   uint64_t most_rows_ = std::numeric_limits<uint64_t>::max();
   std::mutex mutex_;
@@ -91,6 +97,7 @@ class Throttled : public RowStream {
 
   const Schema& schema() const override { return rows_->schema(); }
   void limit_batches(uint64_t rows) override { rows_->limit_batches(rows); }
+  const ServerQuery* server_query() const override { return rows_->server_query(); }
 
   std::optional<Batch> next() override {
     std::optional<Batch> batch = rows_->next();
@@ -122,9 +129,11 @@ RowStreamPtr read_ahead(Schema schema, std::vector<StreamSupply> supplies) {
 
 RowStreamPtr read_ahead(RowStreamPtr rows) {
   Schema schema = rows->schema();
-  return read_ahead(std::move(schema), {[once = std::make_shared<RowStreamPtr>(std::move(rows))] {
-                      return std::move(*once);
-                    }});
+  const ServerQuery* query = rows->server_query();
+  const StreamSupply supply = [once = std::make_shared<RowStreamPtr>(std::move(rows))] {
+    return std::move(*once);
+  };
+  return std::make_unique<ReadAhead>(std::move(schema), std::vector{supply}, query);
 }
 
 RowStreamPtr throttled(RowStreamPtr rows, double rows_per_second, double bytes_per_second) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <string>
@@ -29,14 +30,17 @@ class ServerRows : public RowStream {
 
   std::optional<Batch> next() override {
     if (!rows_) rows_ = open_();
+    rows_->limit_batches(most_rows_);
     return rows_->next();
   }
+  void limit_batches(uint64_t rows) override { most_rows_ = std::min(most_rows_, rows); }
 
  private:
   ServerQuery query_;
   Schema schema_;
   std::function<RowStreamPtr()> open_;
   RowStreamPtr rows_;
+  uint64_t most_rows_ = UINT64_MAX;
 };
 
 }  // namespace dimsmith

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "dictionary/column_types.h"
+#include "engine/hash.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
@@ -32,7 +33,7 @@ std::string has_wide_time(const Column& column, const DictionaryRows& rows) {
 Profile profile_rows(Engine& engine, const DictionaryRows& rows) {
   const std::string key = rows.integer_key() != nullptr ? sql::name(rows.key.front()) : "0";
   Strings measures = {"count()",
-                      fmt::format("sum(xxh3_128(tuple({})))", sql::names(names_of(rows.schema))),
+                      fmt::format("sum({})", hash_of(engine, {sql::names(names_of(rows.schema))})),
                       fmt::format("min({}) < 0", key), fmt::format("max({})", key)};
   const size_t first_time = measures.size();
   Strings times;

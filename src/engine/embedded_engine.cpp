@@ -9,18 +9,13 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "engine/chdb.h"
+#include "engine/settings.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
 namespace {
 
 const Strings kSessionSettings = {
-    "--session_timezone=UTC",
-    "--join_use_nulls=1",
-    "--print_pretty_type_names=0",
-    "--precise_float_parsing=1",
-    "--output_format_json_quote_denormals=1",
-    "--output_format_json_escape_forward_slashes=0",
     "--schema_inference_use_cache_for_file=0",
     // Staging in files that are read without mmap, with spilling, keeps memory flat.
     "--storage_file_read_method=pread",
@@ -30,13 +25,6 @@ const Strings kSessionSettings = {
     "--engine_file_truncate_on_insert=1",
     "--min_insert_block_size_rows=0",
     "--min_insert_block_size_bytes=0",
-    // Our statements grow with a table's width, and are short-lived.
-    "--max_query_size=100000000",
-    "--max_ast_elements=5000000",
-    "--max_expanded_ast_elements=50000000",
-    "--compile_expressions=0",
-    "--compile_aggregate_expressions=0",
-    "--compile_sort_description=0",
 };
 
 /// What the sessions share. chDB allows one data path per process.
@@ -76,6 +64,8 @@ class Runtime {
     Strings arguments = {"clickhouse", "--path=" + (scratch_.path() / "engine").string(),
                          "--config-file=" + config_file().string()};
     arguments.insert(arguments.end(), kSessionSettings.begin(), kSessionSettings.end());
+    for (const auto& [name, value] : kSqlSettings)
+      arguments.push_back(fmt::format("--{}={}", name, value));
     std::vector<char*> argv;
     for (std::string& argument : arguments) argv.push_back(argument.data());
     Chdb::Connection** connection = Chdb::api().connect(static_cast<int>(argv.size()), argv.data());

@@ -13,10 +13,12 @@ struct PlannedTable;
 
 /// What the steps of one command share. It is for one thread.
 struct Workspace {
-  /// Opens the engine, whose files go to the project's state folder.
+  /// Opens the engine that the project asks for. Its files go to the project's state folder.
   explicit Workspace(const Project& loaded);
   /// For another thread: a session of `other`'s engine, and no results yet.
-  static Workspace beside(const Workspace& other) { return {other.project, other.engine->new_session()}; }
+  static Workspace beside(const Workspace& other) {
+    return {other.project, other.engine->new_session()};
+  }
 
   const Project& project;
   std::unique_ptr<Engine> engine;
@@ -26,7 +28,8 @@ struct Workspace {
   std::map<std::string, std::shared_ptr<const PlannedTable>> planned;
 
  private:
-  Workspace(const Project& loaded, std::unique_ptr<Engine> session) : project(loaded), engine(std::move(session)) {}
+  Workspace(const Project& loaded, std::unique_ptr<Engine> session)
+      : project(loaded), engine(std::move(session)) {}
 };
 
 }  // namespace dimsmith

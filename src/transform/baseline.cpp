@@ -17,6 +17,12 @@ Checksum open_checksum(Target& target, const Layout& layout, Filter filter) {
   return target.checksum(layout.table, columns_after(slots), filter);
 }
 
+Table open_fingerprints(Engine& engine, Target& target, const Fingerprinter& prints) {
+  log::debug("reading the open versions of table '{}'", prints.layout().table.name);
+  const StoredRows open = read_open_values(engine, target, prints.layout(), Reads::One);
+  return engine.materialize(prints.of(open));
+}
+
 BaselineCache::BaselineCache(const fs::path& state_folder, const DimensionTable& table)
     : table_(table) {
   const fs::path stem = state_folder / "cache" / sha256_hex(table.identity()).substr(0, 24);
@@ -34,9 +40,7 @@ Baseline BaselineCache::load(Engine& engine, const Fingerprinter& prints) const 
       return {std::move(*cached), baseline.checksum, true};
     }
   }
-  log::debug("reading the open versions of table '{}'", layout.table.name);
-  const StoredRows open = read_open_values(engine, table_.target(), layout);
-  baseline.fingerprints = engine.materialize(prints.of(open));
+  baseline.fingerprints = open_fingerprints(engine, table_.target(), prints);
   return baseline;
 }
 

@@ -13,6 +13,9 @@ struct Baseline {
   bool from_cache = false;
 };
 
+/// Works them out from the table's rows.
+Table open_fingerprints(Engine& engine, Target& target, const Fingerprinter& prints);
+
 /// Keeps a baseline between loads, in the project's state folder.
 class BaselineCache {
  public:

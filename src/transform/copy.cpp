@@ -92,9 +92,11 @@ TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
               from.declared, to.declared);
   }
   const bool guarded = table_.mode == Mode::Replace && !options_.allow_deletes && columns();
-  std::optional<Batch> first = rows.next();
-  if (!first) rejects.conclude(rows.rows_read() + rejected_earlier_);
-  if (!first && guarded && writer_->has_rows()) {
+  RowStream* in_server = rows.in_server();
+  std::optional<Batch> first = in_server != nullptr ? std::nullopt : rows.next();
+  const uint64_t read = rows.rows_read() + rejected_earlier_;
+  if (!first) rejects.conclude(read);
+  if (!first && read == rejects.count() && guarded && writer_->has_rows()) {
     fail(
         "there are no rows to write, so this would empty table '{}'; if that is right, run it with "
         "--allow-deletes",
@@ -106,8 +108,9 @@ TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
     return batch;
   });
   if (position_) writer_->set_position(*position_);
-  if (options_.access == Access::Write) return writer_->write(evolution, judged, last_moment);
-  while (judged.next()) {
+  if (options_.access == Access::Write)
+    return writer_->write(evolution, in_server != nullptr ? *in_server : judged, last_moment);
+  while (in_server == nullptr && judged.next()) {
   }
   return {};
 }

@@ -111,6 +111,7 @@ std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool i
 }
 
 void DatabaseReader::start(const Engine& engine) {
+  is_on_engines_server_ = connection_.account() == engine.server();
   if (readings_.empty()) return connections_.reset();
   shareable_.clear();
   std::vector<std::packaged_task<void()>> steps;
@@ -164,7 +165,8 @@ void DatabaseReader::stage(const Engine& engine, Reading& reading) {
     reading.table = read_incrementally(engine, reading, connections);
     return;
   }
-  reading.table = engine.stage(*abandonable(open(reading, connections)));
+  const RowStreamPtr rows = abandonable(open(reading, connections));
+  reading.table = reading.uses == 1 ? engine.stage_for_one_read(*rows) : engine.stage(*rows);
   log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from()));
 }
 
@@ -208,6 +210,10 @@ RowStreamPtr DatabaseReader::open(const Reading& reading,
   std::erase_if(wanted,
                 [&](const Column& column) { return !reading.needed.contains(column.name); });
   const Source& source = *reading.source;
+  if (is_on_engines_server_) {
+    return throttled(connections->front()->read(wanted, reading.from(), connection_.zone),
+                     source.max_rate.rows, source.max_rate.bytes);
+  }
   const size_t readers = std::min<size_t>(connections->size(), source.parallel);
   // More ranges than readers even out a column whose values are not spread evenly.
   const Strings ranges =

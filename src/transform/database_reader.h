@@ -34,6 +34,8 @@ class DatabaseReader {
     std::set<std::string> needed;
     bool is_streamed = false;
     std::unique_ptr<IncrementalRead> incremental;
+    /// How many statements may read its rows. With one, they need not be copied in their server.
+    int uses = 0;
 
     Table table;
     std::shared_future<void> staged;  ///< Ready once `table` is; it throws if the read failed.
@@ -68,6 +70,7 @@ class DatabaseReader {
 
   const Connection& connection_;
   Keeping keeping_;
+  bool is_on_engines_server_ = false;
   std::shared_ptr<const ScratchFolder> scratch_;  ///< For kept copies.
   std::shared_ptr<Connections> connections_ = std::make_shared<Connections>();
   std::exception_ptr failure_;

@@ -167,7 +167,7 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
   // The next baseline's checksum follows from this one's and the rows that change.
   std::optional<Checksum> untouched;
   if (!table_.exists()) untouched.emplace();
-  if (baseline_ && layout_.evolution.empty())
+  if (cache_ && baseline_ && layout_.evolution.empty())
     untouched = baseline_->checksum - checksum_of_altered();
   Baseline next{fingerprints_};
 
@@ -182,7 +182,7 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
                                         engine_, target, layout_, changes_.altered,
                                         are_events() ? std::optional(inserted) : std::nullopt);
     if (changes_.inserts) seal_other_columns(point);
-    if (!are_events()) {
+    if (cache_) {
       const Checksum still_open =
           untouched && changes_.updates_leave_open ? checksum_of_altered() : Checksum();
       next.checksum = untouched && !unknown ? *untouched + still_open + open_inserts
@@ -193,8 +193,8 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
     return ChangeSet{table_.log().addition(record)};
   });
   log::debug("committed table '{}'", layout_.table.name);
-  if (!are_events() && (any_touched_ || unknown || !baseline_->from_cache))
-    cache_.save(engine_, prints_, next);
+  if (cache_ && (any_touched_ || unknown || !baseline_->from_cache))
+    cache_->save(engine_, prints_, next);
 }
 
 }  // namespace dimsmith

@@ -38,14 +38,19 @@ DimensionLoad::DimensionLoad(Engine& engine, const Transform& transform,
       transform_(transform.name),
       table_(transform.dimension.value(), connection, options_.access),
       layout_(Layout::for_load(table_, rows.schema())),
-      prints_(layout_, rows.carriers()),
-      cache_(options_.state_folder, table_) {
+      prints_(layout_, rows.carriers()) {
   settle_basis();
+  if (!are_events() && connection.account() != engine.server())
+    cache_.emplace(options_.state_folder, table_);
   if (are_events() || !table_.exists() || touches_all()) return;
   coming_baseline_ = std::async(is_large() ? std::launch::async : std::launch::deferred, [this] {
-    return is_large() ? cache_.load(*engine_.new_session(), prints_)
-                      : cache_.load(engine_, prints_);
+    return is_large() ? read_baseline(*engine_.new_session()) : read_baseline(engine_);
   });
+}
+
+Baseline DimensionLoad::read_baseline(Engine& session) const {
+  if (cache_) return cache_->load(session, prints_);
+  return {open_fingerprints(session, table_.target(), prints_)};
 }
 
 void DimensionLoad::settle_basis() {

@@ -50,6 +50,7 @@ class DimensionLoad {
   /// Whether a new column must be filled, so that every key has to be looked at.
   bool touches_all() const;
   void settle_basis();
+  Baseline read_baseline(Engine& session) const;
   void plan_snapshot();
   void take_all_rows();
   /// Fingerprints the rows without computing them. False if that cannot be done.
@@ -78,7 +79,8 @@ class DimensionLoad {
   Fingerprinter prints_;
   LoadBasis basis_;
   std::optional<EventLog> events_;
-  BaselineCache cache_;
+  /// None for events, or for a table on the engine's server, which is hashed as fast as checked.
+  std::optional<BaselineCache> cache_;
   std::optional<Baseline> baseline_;
 
   std::optional<Table> all_rows_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "data/function_stream.h"
+#include "data/server_query.h"
 #include "engine/conversion.h"
 #include "engine/sql.h"
 #include "transform/limits.h"
@@ -28,6 +29,7 @@ std::string fitted_value(const Fit& fit, size_t position) {
 
 Fitting::Fitting(const Engine& engine, RowStream& rows, std::vector<Fit> fits, Rejects& rejects)
     : session_(engine.new_session()), rows_(rows), fits_(std::move(fits)), rejects_(rejects) {
+  is_in_server_ = rows.server_query() != nullptr && rows.server_query()->server == engine.server();
   prepare();
 }
 
@@ -42,11 +44,11 @@ void Fitting::prepare() {
     schema_.push_back(fit.to.column());
   }
   may_widen_ = std::ranges::any_of(fits_, [](const Fit& fit) { return fit.wider.has_value(); });
-  passes_through_ =
-      chunks_.empty() && faults_.empty() && std::ranges::all_of(fits_, [](const Fit& fit) {
-        return fit.to.holds_whole_type && fit.from.name == fit.to.name &&
-               fit.from.type.sql() == fit.to.type.sql();
-      });
+  passes_through_ = !is_in_server_ && chunks_.empty() && faults_.empty() &&
+                    std::ranges::all_of(fits_, [](const Fit& fit) {
+                      return fit.to.holds_whole_type && fit.from.name == fit.to.name &&
+                             fit.from.type.sql() == fit.to.type.sql();
+                    });
 }
 
 std::optional<Batch> Fitting::next() {
@@ -57,25 +59,33 @@ std::optional<Batch> Fitting::next() {
   }
   while (true) {
     if (std::optional<Batch> batch = fitted_ ? fitted_->next() : std::nullopt) return batch;
-    fitted_.reset();
-    const std::optional<Table> chunk = next_chunk();
-    if (!chunk) return std::nullopt;
-    chunk_ = *chunk;
-    const bool all_fit =
-        faults_.empty() || session_
-                               ->texts(fmt::format("SELECT 1 FROM {} WHERE {} > 0 LIMIT 1",
-                                                   by_position(chunk_), fault_number()))
-                               .empty();
-    if (!all_fit && may_widen_ && std::ranges::count(too_narrow(chunk_), true) > 0)
-      throw TooNarrow();
-    if (!all_fit) reject_misfits(chunk_);
-    Strings values;
-    for (const Fit& fit : fits_) values.push_back(fitted_value(fit, values.size()));
-    const std::string select =
-        fmt::format("SELECT {} FROM {}{}", join(values), by_position(chunk_),
-                    all_fit ? "" : fmt::format(" WHERE {} = 0", fault_number()));
-    fitted_ = session_->stream(sql::renamed(select, names_of(schema_)), schema_);
+    if (!fit_next_chunk()) return std::nullopt;
   }
+}
+
+RowStream* Fitting::in_server() {
+  return is_in_server_ && fit_next_chunk() ? fitted_.get() : nullptr;
+}
+
+bool Fitting::fit_next_chunk() {
+  fitted_.reset();
+  const std::optional<Table> chunk = next_chunk();
+  if (!chunk) return false;
+  chunk_ = *chunk;
+  const bool all_fit =
+      faults_.empty() || session_
+                             ->texts(fmt::format("SELECT 1 FROM {} WHERE {} > 0 LIMIT 1",
+                                                 by_position(chunk_), fault_number()))
+                             .empty();
+  if (!all_fit && may_widen_ && std::ranges::count(too_narrow(chunk_), true) > 0) throw TooNarrow();
+  if (!all_fit) reject_misfits(chunk_);
+  Strings values;
+  for (const Fit& fit : fits_) values.push_back(fitted_value(fit, values.size()));
+  const std::string select =
+      fmt::format("SELECT {} FROM {}{}", join(values), by_position(chunk_),
+                  all_fit ? "" : fmt::format(" WHERE {} = 0", fault_number()));
+  fitted_ = session_->stream(sql::renamed(select, names_of(schema_)), schema_);
+  return true;
 }
 
 std::optional<Table> Fitting::stage_chunk() {
@@ -86,7 +96,8 @@ std::optional<Table> Fitting::stage_chunk() {
     if (batch) bytes += batch->native.size();
     return batch;
   });
-  Table chunk = session_->stage(some);
+  if (is_in_server_ && std::exchange(is_taken_, true)) return std::nullopt;
+  Table chunk = session_->stage(is_in_server_ ? rows_ : some);
   rows_read_ += chunk.rows;
   return chunk.rows == 0 ? std::nullopt : std::optional(chunk);
 }

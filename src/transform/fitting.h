@@ -32,6 +32,9 @@ class Fitting : public RowStream {
 
   const Schema& schema() const override { return schema_; }
   std::optional<Batch> next() override;
+  /// If the source is on the engine's server, this judges all of its rows there, and gives those
+  /// that fit as a stream that has a server_query(). Otherwise null, and next() gives them.
+  RowStream* in_server();
 
   /// Reads the rest of the source, widens each column that some value needs wider, and starts over.
   void widen();
@@ -46,6 +49,7 @@ class Fitting : public RowStream {
   };
 
   void prepare();
+  bool fit_next_chunk();
   std::optional<Table> stage_chunk();
   std::optional<Table> next_chunk();
   /// Which fits' columns this chunk needs wider.
@@ -59,6 +63,8 @@ class Fitting : public RowStream {
   Rejects& rejects_;
   Schema schema_;
   std::vector<Fault> faults_;
+  bool is_in_server_ = false;
+  bool is_taken_ = false;  ///< Whether its one chunk was staged, if it is in the server.
   bool may_widen_ = false;
   bool passes_through_ = false;
   uint64_t rows_read_ = 0;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "engine/hash.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
@@ -54,8 +55,8 @@ std::string shaped(const Layout& layout, const Shape& shape, const std::string& 
       keys.empty() ? "" : fmt::format(" WHERE ({}) IN ({})", join(key_of(layout)), keys));
 }
 
-std::string hash_bytes(const Strings& values) {
-  return fmt::format("reinterpretAsFixedString({})", hash_of(values));
+std::string hash_bytes(const Engine& engine, const Strings& values) {
+  return fmt::format("reinterpretAsFixedString({})", hash_of(engine, values));
 }
 
 timeline::Hash hash_at(std::string_view bytes, size_t index) {
@@ -148,8 +149,8 @@ RowStreamPtr Pool::outlines() const {
                          {"sequence", Type::bytes()},
                          {"hashes", Type::bytes()},
                          {"filled", Type::bytes()}};
-  const Strings hashes =
-      spell_each(groups_, [](const Group& group) { return hash_bytes(aliases_of(group.columns)); });
+  const Strings hashes = spell_each(
+      groups_, [&](const Group& group) { return hash_bytes(engine_, aliases_of(group.columns)); });
   const Strings filled = spell_each(groups_, [&](const Group& group) {
     if (group.since == 0 || !values_are_known_) return std::string("'0'");
     const Strings tests = spell_each(
@@ -162,8 +163,8 @@ RowStreamPtr Pool::outlines() const {
           "p_gone, p_load, concat({1}, ''), concat({2}, '', ''), materialize(concat({5}, '')) FROM "
           "{3} "
           "ORDER BY {4}, p_start NULLS FIRST, p_sequence NULLS FIRST, p_source, p_end, p_tk",
-          hash_bytes(key_of(layout_)), hash_bytes({"p_sequence"}), join(hashes), rows_.from,
-          join(key_of(layout_)), join(filled)),
+          hash_bytes(engine_, key_of(layout_)), hash_bytes(engine_, {"p_sequence"}), join(hashes),
+          rows_.from, join(key_of(layout_)), join(filled)),
       schema);
 }
 

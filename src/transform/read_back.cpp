@@ -1,6 +1,7 @@
 #include "transform/read_back.h"
 
 #include "base/error.h"
+#include "engine/hash.h"
 
 namespace dimsmith {
 
@@ -19,8 +20,8 @@ void check_read_back(Engine& engine, Target& target, const Layout& layout, const
     const std::string& alias = written.slots[i].alias;
     sent.push_back("sent_" + alias);
     branches.push_back(fmt::format("{} != {}, ({}, toString({}), toString({}))",
-                                   hash_of({sent.back()}), hash_of({alias}), i, sent.back(),
-                                   alias));
+                                   hash_of(engine, {sent.back()}), hash_of(engine, {alias}), i,
+                                   sent.back(), alias));
   }
   const auto altered = engine.texts(fmt::format(
       "WITH multiIf({}, (-1, NULL, NULL)) AS found SELECT found.1, found.2, found.3, {} "

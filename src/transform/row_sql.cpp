@@ -23,10 +23,6 @@ std::string stored_form(const std::string& value, const Type& from, const Slot& 
 
 std::string null_of(const Type& type) { return sql::cast("NULL", type.with_nullable(true)); }
 
-std::string hash_of(const Strings& values) {
-  return fmt::format("xxh3_128(tuple({}))", join(values));
-}
-
 Strings key_of(const Layout& layout) {
   return spell_each(
       layout.key, [](const Field& field) { return fmt::format("assumeNotNull({})", field.alias); });
@@ -48,7 +44,7 @@ std::string micros_of(const std::string& value, const Type& type) {
 }
 
 StoredRows read_slots(const Engine& engine, Target& target, const TableName& table,
-                      const std::vector<Slot>& slots, const Filter& filter) {
+                      const std::vector<Slot>& slots, const Filter& filter, Reads reads) {
   Schema present;
   Strings values;
   for (const Slot& slot : slots) {
@@ -59,28 +55,31 @@ StoredRows read_slots(const Engine& engine, Target& target, const TableName& tab
     if (slot.before) present.push_back(slot.before->column());
   }
   if (present.empty()) return {{}, fmt::format("SELECT {} LIMIT 0", join(values))};
-  Table staged = with_context(fmt::format("reading table '{}'", table.name),
-                              [&] { return engine.stage(*target.read(table, present, filter)); });
+  Table staged = with_context(fmt::format("reading table '{}'", table.name), [&] {
+    const RowStreamPtr rows = target.read(table, present, filter);
+    return reads == Reads::One ? engine.stage_for_one_read(*rows) : engine.stage(*rows);
+  });
   std::string select = fmt::format("SELECT {} FROM {}", join(values), by_position(staged));
   if (filter.among) select += " LIMIT 1 BY " + slots.front().alias;
   return {std::move(staged), std::move(select)};
 }
 
 StoredRows read_versions(const Engine& engine, Target& target, const Layout& layout,
-                         const Filter& filter) {
-  StoredRows rows = read_slots(engine, target, layout.table, layout.slots(), filter);
+                         const Filter& filter, Reads reads) {
+  StoredRows rows = read_slots(engine, target, layout.table, layout.slots(), filter, reads);
   rows.select =
       fmt::format("SELECT * FROM ({}) WHERE NOT ({})", rows.select, is_unknown_row(layout));
   return rows;
 }
 
-StoredRows read_open_values(const Engine& engine, Target& target, const Layout& layout) {
+StoredRows read_open_values(const Engine& engine, Target& target, const Layout& layout,
+                            Reads reads) {
   const bool may_lack_times = layout.start.after.type.nullable && layout.end.after.type.nullable;
-  if (may_lack_times) return read_versions(engine, target, layout, {{layout.is_open()}});
+  if (may_lack_times) return read_versions(engine, target, layout, {{layout.is_open()}}, reads);
   std::vector<Slot> slots = {layout.tk};
   if (layout.flag) slots.push_back(*layout.flag);
   slots.insert(slots.end(), layout.fields.begin(), layout.fields.end());
-  StoredRows rows = read_slots(engine, target, layout.table, slots, {{layout.is_open()}});
+  StoredRows rows = read_slots(engine, target, layout.table, slots, {{layout.is_open()}}, reads);
   rows.select =
       fmt::format("SELECT * FROM (SELECT *, 0 AS start, 0 AS finish FROM ({})) WHERE NOT ({})",
                   rows.select, is_unknown_row(layout));

@@ -23,8 +23,6 @@ Strings aliases_of(const Slots& slots) {
 /// `value`, of type `from`, as the slot stores it. -0 becomes 0, and every NaN the same one.
 std::string stored_form(const std::string& value, const Type& from, const Slot& slot);
 std::string null_of(const Type& type);
-/// A UInt128 that is equal only for equal values.
-std::string hash_of(const Strings& values);
 /// The key's columns, for GROUP BY and IN.
 Strings key_of(const Layout& layout);
 /// A key for a message: "id = 7", or "(shelf, slot) = ('m', 1)".
@@ -38,14 +36,19 @@ struct StoredRows {
   std::string select;  ///< Gives the slots as they will be after the DDL.
 };
 
+/// Rows that just one statement will read need not be copied, if they are on the engine's server.
+enum class Reads { Many, One };
+
 StoredRows read_slots(const Engine& engine, Target& target, const TableName& table,
-                      const std::vector<Slot>& slots, const Filter& filter);
+                      const std::vector<Slot>& slots, const Filter& filter,
+                      Reads reads = Reads::Many);
 /// A dimension's versions. That leaves out its unknown rows: those with a tk under 1, a NULL in the
 /// key, or neither a start nor an end.
 StoredRows read_versions(const Engine& engine, Target& target, const Layout& layout,
-                         const Filter& filter);
+                         const Filter& filter, Reads reads = Reads::Many);
 /// Its open versions, of which only the tk, the flag and the fields are sure to be read.
-StoredRows read_open_values(const Engine& engine, Target& target, const Layout& layout);
+StoredRows read_open_values(const Engine& engine, Target& target, const Layout& layout,
+                            Reads reads = Reads::Many);
 /// Picks at least the rows whose `key` columns are among those that the SELECT `keys` gives, in
 /// their types after the DDL. It picks all rows if that is empty.
 Filter among_keys(Engine& engine, const std::vector<Slot>& key, const std::string& keys);

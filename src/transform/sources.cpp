@@ -1,5 +1,7 @@
 #include "transform/sources.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "connectors/declared_types.h"
 #include "connectors/file/file_source.h"
@@ -39,11 +41,27 @@ class SourceStream : public RowStream {
     return with_context(context_, [&] { return rows_->next(); });
   }
   void limit_batches(uint64_t rows) override { rows_->limit_batches(rows); }
+  const ServerQuery* server_query() const override { return rows_->server_query(); }
 
  private:
   RowStreamPtr rows_;
   std::string context_;
 };
+
+/// Whether a load might change a source's table, whose rows must be those from before the run.
+bool may_be_written(const Project& project, const Source& source) {
+  return std::ranges::any_of(project.transform_names(), [&](const std::string& name) {
+    try {
+      const Transform& writer = project.transform(name);
+      if (!writer.table) return writer.dimension && writer.dimension->table == source.table;
+      const PlainTable& table = *writer.table;
+      return table.name == source.table || contains(table.name, "*") || !table.before.empty() ||
+             !table.after.empty();
+    } catch (const Error&) {
+      return false;  // It cannot run.
+    }
+  });
+}
 
 }  // namespace
 
@@ -64,6 +82,9 @@ Schema Sources::add(const Transform& transform, const Source& source) {
   DatabaseReader& reader = reader_of(source);
   return with_context(context_of(source), [&] {
     Reading& reading = *(readings_[&source] = reader.reading_of(source, false));
+    const bool is_read_again = !transform.checks.empty() || !source.declared.empty();
+    reading.uses +=
+        is_read_again || (!engine_.server().empty() && may_be_written(project_, source)) ? 2 : 1;
     Schema columns = own_columns(engine_, reading.columns, source);
     for (const Column& column : columns) {
       if (&column == columns.data() || may_use_column(transform, column.name)) {

@@ -8,7 +8,9 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
+#include "connectors/clickhouse/engine_server.h"
 #include "data/batch_builder.h"
+#include "support/clickhouse_cluster.h"
 #include "support/engine.h"
 #include "support/test_database.h"
 #include "transform/dimension_load.h"
@@ -80,10 +82,49 @@ Model model_of(const std::vector<ModelEvent>& events) {
   return model;
 }
 
+/// The embedded engine with the hash function of a server before 26.2.
+class WithOlderHash : public Engine {
+ public:
+  std::string hash_function() const override { return clickhouse::hash_function_for("25.8"); }
+
+  std::unique_ptr<Engine> new_session() const override { return std::make_unique<WithOlderHash>(); }
+  Table stage(RowStream& rows) const override { return engine_->stage(rows); }
+  fs::path scratch_parent() const override { return engine_->scratch_parent(); }
+  Table materialize(const std::string& select) override { return engine_->materialize(select); }
+  std::string run(const std::string& sql, const std::string& format) override {
+    return engine_->run(sql, format);
+  }
+  RowStreamPtr stream(const std::string& select, Schema schema) override {
+    return engine_->stream(select, std::move(schema));
+  }
+  uint64_t write_file(const std::string& select, const std::string& format,
+                      const fs::path& file) override {
+    return engine_->write_file(select, format, file);
+  }
+  std::string read_file(const fs::path& file, const std::string& format,
+                        const std::string& structure) override {
+    return engine_->read_file(file, format, structure);
+  }
+
+ private:
+  std::unique_ptr<Engine> engine_ = new_engine();
+};
+
+/// Of seven seeds, one has its engine on a cluster, one on ClickHouse beside the table, and one has
+/// the older hash.
+std::unique_ptr<Engine> engine_for(unsigned seed, const TestDatabase& target) {
+  if (seed % 7 == 3 && target.system() == System::ClickHouse)
+    return new_engine(target.connection());
+  if (seed % 7 == 4) return new_engine(ClickHouseCluster::shared().new_database(), "two");
+  return seed % 7 == 5 ? std::make_unique<WithOlderHash>() : new_engine();
+}
+
 class Subject {
  public:
   Subject(unsigned seed, Dimension::Input input)
-      : random(seed), db_(std::data(kTargetSystems)[seed % kTargetSystems.size()]) {
+      : random(seed),
+        db_(std::data(kTargetSystems)[seed % kTargetSystems.size()]),
+        engine_(engine_for(seed, db_)) {
     const bool events = input == Dimension::Input::Changes;
     transform_.dimension = {
         .table = "d",
@@ -156,7 +197,7 @@ class Subject {
 
  private:
   TestDatabase db_;
-  std::unique_ptr<Engine> engine_ = new_engine();
+  std::unique_ptr<Engine> engine_;
   ScratchFolder state_{fs::temp_directory_path()};
   Transform transform_{.name = "t", .sources = {{.name = "s"}}};
   Schema schema_;

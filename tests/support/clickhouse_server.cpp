@@ -21,7 +21,7 @@ constexpr const char* kConfig = R"(<yandex>
   <remote_servers><pair>
     <shard><replica><host>127.0.0.1</host><port>{2}</port></replica></shard>
     <shard><replica><host>localhost</host><port>{2}</port></replica></shard>
-  </pair></remote_servers>
+  </pair>{3}</remote_servers>
   <timezone>Asia/Tokyo</timezone>
   <mark_cache_size>100000000</mark_cache_size>
   <users_config>{0}/users.xml</users_config>
@@ -36,6 +36,17 @@ constexpr const char* kLoaderGrants = R"(<grants>
   <query>GRANT SELECT ON system.parts</query>
   <query>GRANT SELECT ON system.mutations</query>
 </grants><databases><loaded><policed><filter>id != 2</filter></policed></loaded></databases>)";
+
+constexpr const char* kOddProfile = R"(<odd>
+  <join_default_strictness>ANY</join_default_strictness>
+  <transform_null_in>1</transform_null_in>
+  <prefer_column_name_to_alias>1</prefer_column_name_to_alias>
+  <format_tsv_null_representation>nil</format_tsv_null_representation>
+  <output_format_json_quote_64bit_integers>1</output_format_json_quote_64bit_integers>
+  <decimal_check_overflow>0</decimal_check_overflow>
+  <async_insert>1</async_insert>
+  <wait_for_async_insert>0</wait_for_async_insert>
+</odd>)";
 
 std::string user_xml(const std::string& name, const std::string& password,
                      const std::string& profile = "default", const std::string& more = {}) {
@@ -57,16 +68,25 @@ ClickHouseServer& ClickHouseServer::recent() {
   return server;
 }
 
-ClickHouseServer::ClickHouseServer(bool takes_xml) : takes_xml_(takes_xml) {
+ClickHouseServer::ClickHouseServer(bool takes_xml) : takes_xml_(takes_xml) { configure({}); }
+
+// chDB takes its zone from the machine, not from its config.
+ClickHouseServer::ClickHouseServer(int tcp_port, const std::string& clusters)
+    : takes_xml_(false), environment_{{"TZ", "Asia/Tokyo"}}, tcp_port_(tcp_port) {
+  configure(clusters);
+}
+
+void ClickHouseServer::configure(const std::string& clusters) {
   make_folder(config_dir());
   write_atomically(folder_.path() / "config.xml",
-                   fmt::format(kConfig, folder_.path().string(), port_, tcp_port_));
+                   fmt::format(kConfig, folder_.path().string(), port_, tcp_port_, clusters));
   write_atomically(folder_.path() / "users.xml",
                    "<yandex><profiles><default/><reader><readonly>1</readonly></reader>"
                    "<capped><max_result_rows>1000</max_result_rows><result_overflow_mode>break</"
-                   "result_overflow_mode></capped>"
-                   "</profiles><quotas><default/></quotas><users>" +
-                       user_xml("reader", kPassword, "reader") +
+                   "result_overflow_mode></capped>" +
+                       std::string(takes_xml_ ? "<odd/>" : kOddProfile) +
+                       "</profiles><quotas><default/></quotas><users>" +
+                       user_xml("odd", kPassword, "odd") + user_xml("reader", kPassword, "reader") +
                        user_xml("capped", kPassword, "capped") + user_xml("default", "") +
                        user_xml("loader", kPassword, "default", kLoaderGrants) +
                        user_xml(kUser, kPassword) + "</users></yandex>");
@@ -77,7 +97,8 @@ void ClickHouseServer::start() {
   const fs::path config = folder_.path() / "config.xml";
   process_ = std::make_unique<Process>(
       takes_xml_ ? Strings{"/usr/sbin/clickhouse-server", "--config-file=" + config.string()}
-                 : Strings{built_program("chdb_server"), config});
+                 : Strings{built_program("chdb_server"), config},
+      environment_);
   wait_until("ClickHouse to start", [&] {
     if (!process_->running()) fail("ClickHouse did not start: {}", process_->err());
     try {

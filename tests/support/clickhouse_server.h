@@ -18,6 +18,8 @@ class ClickHouseServer {
 
   /// One of its own, which is the oldest if it takes XML.
   explicit ClickHouseServer(bool takes_xml);
+  /// A recent one, for ClickHouseCluster. `clusters` are further elements of `<remote_servers>`.
+  ClickHouseServer(int tcp_port, const std::string& clusters);
   /// Kills it. Its files stay for start().
   void stop() { process_.reset(); }
   void start();
@@ -39,7 +41,10 @@ class ClickHouseServer {
   std::string query(const std::string& sql) const;
 
  private:
+  void configure(const std::string& clusters);
+
   bool takes_xml_;
+  Environment environment_;
   int port_ = free_port();
   int tcp_port_ = free_port();
   ScratchFolder folder_{fs::temp_directory_path()};

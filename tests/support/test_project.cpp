@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/error.h"
+#include "support/clickhouse_cluster.h"
 
 namespace dimsmith::test {
 namespace {
@@ -11,6 +12,13 @@ Outcome expect_exit(Outcome outcome, int expected, const Strings& arguments) {
   if (outcome.exit_code == expected) return outcome;
   fail("dimsmith {} exited with {}, not {}:\n{}{}", join(arguments, " "), outcome.exit_code,
        expected, outcome.err, outcome.out);
+}
+
+std::string with_chosen_engine(std::string_view settings) {
+  if (rounds("DIMSMITH_ON_CLUSTER", 0) == 0 || contains(settings, "<engine"))
+    return std::string(settings);
+  static const std::string engine = engine_xml(ClickHouseCluster::shared().new_database(), "two");
+  return replace_all(settings, "</project>", engine + "</project>");
 }
 
 }  // namespace
@@ -29,7 +37,8 @@ fs::path TestProject::path(const std::string& relative) const {
 
 void TestProject::write(const std::string& relative, std::string_view content) const {
   make_folder(path(relative).parent_path());
-  File(path(relative), O_WRONLY | O_CREAT | O_TRUNC, 0644).write(content);
+  File(path(relative), O_WRONLY | O_CREAT | O_TRUNC, 0644)
+      .write(relative == "dimsmith.xml" ? with_chosen_engine(content) : content);
 }
 
 std::unique_ptr<Process> TestProject::start(const Strings& arguments) const {

@@ -106,4 +106,14 @@ std::optional<uint64_t> Answer::summary(const std::string& name) const {
   return parse_number<uint64_t>(counts[name].get<std::string>());
 }
 
+uint64_t run_insert(const Client& client, const std::string& sql, Settings settings) {
+  settings.emplace("wait_end_of_query", "1");
+  Answer answer(client, sql, settings);
+  answer.pass_to([](std::string_view) {});
+  const std::optional<uint64_t> written = answer.summary("written_rows");
+  if (!written)
+    fail("{}: the answer has no X-ClickHouse-Summary; does a proxy drop it?", client.label());
+  return *written;
+}
+
 }  // namespace dimsmith::clickhouse

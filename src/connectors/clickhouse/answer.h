@@ -42,4 +42,7 @@ class Answer {
   std::string tail_;  ///< The last bytes that came.
 };
 
+/// Runs an INSERT to its end, and gives the number of rows that it wrote.
+uint64_t run_insert(const Client& client, const std::string& sql, Settings settings);
+
 }  // namespace dimsmith::clickhouse

@@ -4,6 +4,7 @@
 #include "connectors/clickhouse/column_layout.h"
 #include "connectors/clickhouse/native_rows.h"
 #include "connectors/clickhouse/type_spelling.h"
+#include "data/server_query.h"
 #include "engine/script.h"
 #include "engine/sql.h"
 
@@ -82,7 +83,9 @@ Schema ClickHouseDatabase::describe(const std::string& from) {
 
 RowStreamPtr ClickHouseDatabase::read(const Schema& columns, const std::string& from,
                                       const Zone& /*zone*/) {
-  std::string select = fmt::format("SELECT {} FROM {}\n", names(names_of(columns)), from);
+  const bool stands_alone = settings_.empty() && is_stored_table(from);
+  std::string select = fmt::format("SELECT {} FROM {}{}\n", names(names_of(columns)),
+                                   stands_alone ? name(profile_.database()) + "." : "", from);
   const std::vector<TextRow> stored = spelled_columns(sql::subquery(select));
   Strings values;
   for (const auto& [column, wanted] : columns) {
@@ -105,15 +108,32 @@ RowStreamPtr ClickHouseDatabase::read(const Schema& columns, const std::string& 
   // Outside of the subquery, the aliases hide nothing from its WHERE.
   if (join(values) != names(names_of(columns)))
     select = fmt::format("SELECT {} FROM ({})", join(values), select);
-  return clickhouse::native_rows({client_, select + " FORMAT Native", settings_}, columns);
+  ServerQuery query{client_.connection().account(), select, settings_};
+  if (!stands_alone) query.settings["database"] = profile_.database();
+  return std::make_unique<ServerRows>(query, columns, [client = client_, query, columns] {
+    return clickhouse::native_rows({client, query.select + " FORMAT Native", query.settings},
+                                   columns);
+  });
+}
+
+/// A view, a condition or a query means what the reader's settings make of it.
+bool ClickHouseDatabase::is_stored_table(const std::string& from) const {
+  const size_t end = from.find_first_of("`\\", 1);
+  if (!from.starts_with('`') || end != from.size() - 1) return false;
+  return !query(fmt::format("SELECT 1 FROM system.tables WHERE database = currentDatabase() AND "
+                            "name = {} AND match(engine, '(MergeTree|Log|Memory)$')",
+                            text(from.substr(1, end - 1))))
+              .empty();
 }
 
 std::string ClickHouseDatabase::at_or_after(const Column& column, Micros reading) const {
   const std::string value = name(column.name);
   // A bare literal would be read in the column's zone.
-  if (column.type.kind != Kind::DateTime) return fmt::format("{} >= '{}'", value, format_time(reading).substr(0, 10));
+  if (column.type.kind != Kind::DateTime)
+    return fmt::format("{} >= '{}'", value, format_time(reading).substr(0, 10));
   if (column.type.bits == 64) return fmt::format("{} >= {}", value, sql::time(reading));
-  return fmt::format("{} >= toDateTime({})", value, std::max<Micros>(0, reading + kSecond - 1) / kSecond);
+  return fmt::format("{} >= toDateTime({})", value,
+                     std::max<Micros>(0, reading + kSecond - 1) / kSecond);
 }
 
 void ClickHouseDatabase::insert(const std::string& table, RowStream& rows, const Zone& /*zone*/) {

@@ -28,7 +28,8 @@ class ClickHouseDatabase : public Database {
   /// ClickHouse's are not unique.
   Strings primary_key(const std::string& /*table*/) override { return {}; }
   Schema describe(const std::string& from) override;
-  /// Refuses a column of JSON, Variant, Dynamic or AggregateFunction by its name.
+  /// Refuses a column of JSON, Variant, Dynamic or AggregateFunction by its name. The stream has a
+  /// server_query(), which needs no settings if it only reads a table's stored columns.
   RowStreamPtr read(const Schema& columns, const std::string& from, const Zone& zone) override;
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
@@ -47,6 +48,7 @@ class ClickHouseDatabase : public Database {
 
  private:
   std::vector<TextRow> query(const std::string& sql) const;
+  bool is_stored_table(const std::string& from) const;
 
   clickhouse::Client client_;
   clickhouse::Profile profile_;

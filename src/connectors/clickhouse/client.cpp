@@ -1,6 +1,6 @@
 #include "connectors/clickhouse/client.h"
 
-#include "base/error.h"
+#include "base/digest.h"
 #include "engine/sql.h"
 
 namespace dimsmith::clickhouse {
@@ -44,8 +44,36 @@ std::string Client::run(const std::string& sql, Settings settings) const {
 }
 
 std::unique_ptr<http::Exchange> Client::start(std::string sql, const Settings& settings) const {
-  return std::make_unique<http::Exchange>(request_to(connection_, std::move(sql), settings));
+  if (id_prefix_.empty())
+    return std::make_unique<http::Exchange>(request_to(connection_, std::move(sql), settings));
+  Settings tagged = settings;
+  // The reports keep the connection from looking idle. A longer interval would not do that, and
+  // libcurl takes only some thousand headers.
+  tagged.insert({{"query_id", id_prefix_ + random_hex(6)},
+                 {"send_progress_in_http_headers", "1"},
+                 {"http_headers_progress_interval_ms", "50000"}});
+  http::Request request = request_to(connection_, std::move(sql), tagged);
+  request.is_being_worked_on = [asker = Client(connection_), id = tagged["query_id"]] {
+    try {
+      return asker.is_running(id);
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  return std::make_unique<http::Exchange>(std::move(request));
 }
+
+bool Client::is_running(const std::string& query_id) const {
+  try {
+    run("SELECT 1", {{"query_id", query_id}, {"replace_running_query", "0"}});
+    return false;
+  } catch (const Error& error) {
+    if (!is_already_running(error)) throw;
+    return true;
+  }
+}
+
+bool is_already_running(const Error& error) { return contains(error.what(), "already running"); }
 
 std::string Client::label() const {
   return fmt::format("connection '{}' ({})", connection_.name,

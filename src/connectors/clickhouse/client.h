@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "connectors/http/client.h"
 #include "project/model.h"
 
@@ -21,7 +22,10 @@ constexpr const char* kFormBoundary = "form-boundary";
 /// gives ClickHouse's reason, without a stack trace. Thread-safe.
 class Client {
  public:
-  explicit Client(Connection connection) : connection_(std::move(connection)) {}
+  /// With a prefix for their query ids, its statements may stay silent for as long as the server
+  /// says that they are running. That takes a recent server.
+  explicit Client(Connection connection, std::string id_prefix = {})
+      : connection_(std::move(connection)), id_prefix_(std::move(id_prefix)) {}
 
   const Connection& connection() const { return connection_; }
 
@@ -35,9 +39,15 @@ class Client {
   std::unique_ptr<http::Exchange> start(std::string sql, const Settings& settings) const;
   /// Reads the rest of such an answer, and throws if it is a refusal.
   std::string finish(http::Exchange& exchange) const;
+  /// Whether any user's query has that id. Asking needs no grant, but takes the id for a moment.
+  bool is_running(const std::string& query_id) const;
 
  private:
   Connection connection_;
+  std::string id_prefix_;
 };
+
+/// Whether a statement was refused because another one has its id.
+bool is_already_running(const Error& error);
 
 }  // namespace dimsmith::clickhouse

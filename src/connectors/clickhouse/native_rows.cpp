@@ -10,10 +10,29 @@
 namespace dimsmith::clickhouse {
 namespace {
 
+/// Gives a file's bytes as an Answer gives its own.
+class FilePieces {
+ public:
+  explicit FilePieces(File file) : file_(std::move(file)) {}
+
+  std::string_view next() {
+    piece_ = file_.read_at(offset_, size_t{256} << 10U);
+    offset_ += piece_.size();
+    return piece_;
+  }
+  [[noreturn]] void fail_as_garbled() const { fail("{} is damaged", file_.path().string()); }
+
+ private:
+  File file_;
+  uint64_t offset_ = 0;
+  std::string piece_;
+};
+
+template <typename Pieces>
 class NativeRows : public RowStream, private ArrivingBytes {
  public:
-  NativeRows(Answer answer, Schema columns)
-      : answer_(std::move(answer)), schema_(std::move(columns)) {}
+  NativeRows(Pieces pieces, Schema columns)
+      : pieces_(std::move(pieces)), schema_(std::move(columns)) {}
 
   const Schema& schema() const override { return schema_; }
   void limit_batches(uint64_t rows) override {
@@ -43,26 +62,26 @@ class NativeRows : public RowStream, private ArrivingBytes {
   };
 
   bool has_more() {
-    if (at == bytes.size()) bytes += answer_.next();
+    if (at == bytes.size()) bytes += pieces_.next();
     return at < bytes.size();
   }
 
   void receive_more() override {
-    const std::string_view piece = answer_.next();
-    if (piece.empty()) answer_.fail_as_garbled();
+    const std::string_view piece = pieces_.next();
+    if (piece.empty()) pieces_.fail_as_garbled();
     bytes += piece;
   }
 
   std::string_view take_text() {
     constexpr uint64_t kLongest = uint64_t{16} << 20U;
     const uint64_t length = take_length();
-    if (length > kLongest) answer_.fail_as_garbled();
+    if (length > kLongest) pieces_.fail_as_garbled();
     const size_t start = skip(length);
     return std::string_view(bytes).substr(start, length);
   }
 
   uint64_t take_row_count() {
-    if (take_length() != schema_.size()) answer_.fail_as_garbled();
+    if (take_length() != schema_.size()) pieces_.fail_as_garbled();
     return take_length();
   }
 
@@ -78,7 +97,7 @@ class NativeRows : public RowStream, private ArrivingBytes {
              show_value(type));
       sent_.push_back({std::string(heading), std::move(*layout)});
     }
-    if (heading != sent_[column].heading) answer_.fail_as_garbled();
+    if (heading != sent_[column].heading) pieces_.fail_as_garbled();
     return sent_[column];
   }
 
@@ -105,7 +124,7 @@ class NativeRows : public RowStream, private ArrivingBytes {
     return {std::exchange(rows_left_, 0), std::exchange(bytes, std::move(rest))};
   }
 
-  Answer answer_;
+  Pieces pieces_;
   Schema schema_;
   std::vector<SentColumn> sent_;
   uint64_t most_rows_ = UINT64_MAX;
@@ -146,7 +165,11 @@ std::optional<Batch> next_with_names(RowStream& rows) {
 }
 
 RowStreamPtr native_rows(Answer answer, Schema columns) {
-  return std::make_unique<NativeRows>(std::move(answer), std::move(columns));
+  return std::make_unique<NativeRows<Answer>>(std::move(answer), std::move(columns));
+}
+
+RowStreamPtr native_rows(File file, Schema columns) {
+  return std::make_unique<NativeRows<FilePieces>>(FilePieces(std::move(file)), std::move(columns));
 }
 
 }  // namespace dimsmith::clickhouse

@@ -12,7 +12,7 @@ namespace {
 /// One row, which no limit on results cuts.
 constexpr const char* kQuestion =
     "SELECT version(), timezone(), arrayStringConcat(groupArray(concat(name, '=', hex(value))), ' "
-    "') "
+    "'), currentDatabase() "
     "FROM (SELECT name, value FROM system.settings WHERE match(name, "
     "'overflow_mode|^(readonly|limit|offset|extremes|skip_unavailable_shards|date_time_output_"
     "format|"
@@ -36,11 +36,12 @@ Profile::Profile(const Client& client) {
   std::string output;
   answer.pass_to([&](std::string_view piece) { output += piece; });
   const std::vector<TextRow> rows = sql::parse_tab_separated(output);
-  if (rows.empty() || rows[0].size() != 3) {
+  if (rows.empty() || rows[0].size() != 4) {
     fail("{}: the answer is not ClickHouse's; is this its HTTP port?", client.label());
   }
   version_ = rows[0][0].value_or("");
   zone_ = rows[0][1].value_or("");
+  database_ = rows[0][3].value_or("");
   for (const std::string& setting : split(rows[0][2].value_or(""), ' ')) {
     const size_t equals = setting.find('=');
     const std::string name = setting.substr(0, equals);

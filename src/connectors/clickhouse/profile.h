@@ -13,6 +13,7 @@ class Profile {
   explicit Profile(const Client& client);
 
   const std::string& version() const { return version_; }
+  const std::string& database() const { return database_; }
   /// Of date-times whose type has none.
   const std::string& zone() const { return zone_; }
   /// Whether an error in mid-stream can be told from the output, whatever its format.
@@ -33,6 +34,7 @@ class Profile {
 
  private:
   std::string version_;
+  std::string database_;
   std::string zone_;
   bool marks_errors_ = false;
   bool counts_rows_ = false;

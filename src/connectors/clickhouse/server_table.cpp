@@ -5,7 +5,9 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "connectors/clickhouse/answer.h"
 #include "connectors/registry.h"
+#include "data/server_query.h"
 #include "engine/sql.h"
 
 namespace dimsmith::clickhouse {
@@ -93,7 +95,10 @@ ServerTable::ServerTable(const Connection& connection, PlainTable rules, Setting
     database_ = database["name"];
     database_engine_ = database["engine"];
   }
-  if (is_modern_) settings_.insert(kWriting.begin(), kWriting.end());
+  if (is_modern_) {
+    settings_.insert(kWriting.begin(), kWriting.end());
+    client_ = Client(connection, "dimsmith-table-");
+  }
   takes_parts_ = is_modern_ && (rules_.engine.empty() || is_local_merge_tree(rules_.engine));
   engine_ = rules_.engine.substr(0, rules_.engine.find_first_of("( \n"));
 }
@@ -175,7 +180,30 @@ uint64_t ServerTable::count(const std::string& from) const {
   return std::stoull(run("SELECT count() FROM " + from));
 }
 
+uint64_t ServerTable::fill_in_server(const std::string& table, const RowStream& rows) const {
+  const ServerQuery& query = *rows.server_query();
+  Settings settings = settings_;
+  settings.insert(query.settings.begin(), query.settings.end());
+  // A default such as today() must not be worked out in the query's time zone.
+  const bool has_defaults =
+      columns_ && std::ranges::any_of(*columns_, [&](const StoredColumn& column) {
+        return column.has_default && find_named(rows.schema(), column.name) == nullptr;
+      });
+  const std::string first = has_defaults ? make_heap(rows.schema()) : table;
+  const std::string names = sql::names(names_of(rows.schema()));
+  const uint64_t count = run_insert(client_,
+                                    fmt::format("INSERT INTO {} ({}) SELECT * FROM {}", first,
+                                                names, sql::subquery(query.select)),
+                                    settings);
+  if (has_defaults)
+    run(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {2}", table, names, first));
+  return count;
+}
+
 uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
+  const ServerQuery* query = rows.server_query();
+  if (query != nullptr && query->server == client_.connection().account())
+    return fill_in_server(table, rows);
   constexpr size_t kMostBytes = size_t{16} << 20U;
   const std::string head = fmt::format("INSERT INTO {} ({}) FORMAT Native\n", table,
                                        sql::names(names_of(rows.schema())));

@@ -48,7 +48,8 @@ class ServerTable {
   std::string run(const std::string& sql, Settings settings = {}) const;
   std::vector<TextRow> rows(const std::string& select, Settings settings = {}) const;
   uint64_t count(const std::string& from) const;
-  /// Sends all rows, in INSERTs of about the <table>'s batch-rows, and gives their number.
+  /// Inserts all rows, and gives their number. Unless the server can get them by itself, they are
+  /// sent in INSERTs of about the <table>'s batch-rows.
   uint64_t fill(const std::string& table, RowStream& rows) const;
 
   /// What turns this table, or its absence, into `table` with that evolution.
@@ -75,6 +76,8 @@ class ServerTable {
   void swap_with(const std::string& twin);
 
  private:
+  uint64_t fill_in_server(const std::string& table, const RowStream& rows) const;
+
   Client client_;
   PlainTable rules_;
   Settings settings_;

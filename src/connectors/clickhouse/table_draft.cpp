@@ -6,7 +6,6 @@
 #include "connectors/clickhouse/native_rows.h"
 #include "connectors/clickhouse/plain_columns.h"
 #include "data/function_stream.h"
-#include "data/server_query.h"
 #include "engine/sql.h"
 
 namespace dimsmith::clickhouse {
@@ -318,15 +317,9 @@ void TableDraft::copy(const std::string& twin, const Strings& partitions,
 }
 
 void TableDraft::send(const std::string& table, RowStream& rows) const {
-  const ServerQuery* query = rows.server_query();
-  if (query == nullptr || query->server != table_.client().connection().account()) {
-    FunctionStream named(rows.schema(), [&] { return next_with_names(rows); });
-    table_.fill(table, named);
-    return;
-  }
-  table_.run(fmt::format("INSERT INTO {} ({}) SELECT * FROM {}", table,
-                         sql::names(names_of(rows.schema())), sql::subquery(query->select)),
-             query->settings);
+  FunctionStream named(
+      rows.schema(), [&] { return next_with_names(rows); }, rows.server_query());
+  table_.fill(table, named);
 }
 
 TableDraft::Heap TableDraft::heap_of(RowStream& rows) const {

@@ -44,6 +44,8 @@ void describe_request(CURL* curl, const Request& request) {
   curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, 256L << 10U);
   curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, 512L << 10U);
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, long{request.connect_timeout_seconds});
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+  if (request.is_being_worked_on) return;
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, long{request.timeout_seconds});
 }
@@ -99,9 +101,29 @@ struct Exchange::State {
       outcome = done->data.result;
   }
 
+  curl_off_t bytes_moved() const {
+    curl_off_t up = 0;
+    curl_off_t down = 0;
+    curl_easy_getinfo(handle.get(), CURLINFO_SIZE_UPLOAD_T, &up);
+    curl_easy_getinfo(handle.get(), CURLINFO_SIZE_DOWNLOAD_T, &down);
+    return up + down;
+  }
+
+  /// Waits for as long as the server may stay silent, and says whether it did.
+  bool stays_silent() {
+    const curl_off_t before = bytes_moved();
+    for (const Stopwatch waited; !has_news() && waited.seconds() < request.timeout_seconds;)
+      await_news(1000);
+    return !has_news() && bytes_moved() == before;
+  }
+
   /// Throws if no more will come because something broke.
   void require_news() {
-    while (!has_news()) await_news(1000);
+    while (!has_news()) {
+      if (!stays_silent() || !request.is_being_worked_on || request.is_being_worked_on()) continue;
+      // The work may have ended just now.
+      if (stays_silent()) outcome = CURLE_OPERATION_TIMEDOUT;
+    }
     // libcurl takes a connection that closes among the headers for an answer without a body.
     if (outcome == CURLE_OK && !has_whole_head) fail("the answer broke off in its headers");
     if (!arrived.empty() || outcome == CURLE_OK) return;

@@ -22,6 +22,8 @@ struct Request {
   fs::path ca_file;  ///< Empty for the system's certificates.
   int connect_timeout_seconds = 10;
   int timeout_seconds = 300;  ///< The longest that the server may stay silent.
+  /// If set, it is asked after each such silence whether to wait for as long again.
+  std::function<bool()> is_being_worked_on;
 };
 
 struct Response {
