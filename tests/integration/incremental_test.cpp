@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/digest.h"
+#include "support/clickhouse_cluster.h"
 #include "support/dimension_project.h"
 
 namespace dimsmith::test {
@@ -185,6 +186,28 @@ TEST_CASE("keys and times of every kind are hashed", "[incremental]") {
       {"UPDATE s SET name = 'É', at = '2020-01-01 00:00:00.500001', day = '2019-01-01' WHERE u > 1",
        "DELETE FROM s WHERE u = 0"});
   CHECK(ways.reads() == "2 2 2");
+}
+
+TEST_CASE("incremental sources and copies go with an engine on a cluster", "[incremental]") {
+  const Ways ways(System::MariaDb);
+  ways.write("dimsmith.xml",
+             fmt::format("<project>{}{}</project>", ways.db.xml("db"),
+                         engine_xml(ClickHouseCluster::shared().new_database(), "two")));
+  ways.fill(500);
+  const std::string source =
+      R"(<source name="s" connection="db" table="s" incremental="at" lookback="2m"/>)";
+  ways.set_transform(source);
+  ways.write(
+      "transforms/u.xml",
+      "<transform>" + source +
+          R"(<select>SELECT id, at FROM s</select><table connection="db" mode="append"/></transform>)");
+  CHECK(ways.load(1) == "500 0 0 0 0");
+  ways.db.execute(
+      {"DELETE FROM s WHERE id = 7", "UPDATE s SET n = 1, at = '2025-02-01' WHERE id = 8"});
+  CHECK(ways.load(2) == "0 1 0 1 498");
+  CHECK(ways.reads("plan") == "1");
+  CHECK(ways.load(3, {"--full"}) == "0 0 0 0 499");
+  CHECK(ways.db.value("SELECT count(*) AS n FROM u") == "501");
 }
 
 TEST_CASE("a join of incremental sources, --full and erase", "[incremental]") {
