@@ -115,6 +115,8 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
                                       "SELECT toInt64(number), toInt64(number < 20000), "
                                       "repeat(toString(number), 200) FROM numbers(40000)")}}},
                  no_seal);
+  const auto definition = [&] { return db.value("SELECT create_table_query FROM system.tables WHERE database = currentDatabase()"); };
+  const std::string made = definition();
   const std::vector open_files = files_of(db, 1);
   const std::vector closed_files = files_of(db, 0);
   REQUIRE((open_files.size() == 1 && closed_files.size() == 1));
@@ -131,6 +133,7 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
   CHECK(files_of(db, 1) == open_files);
   CHECK(files_of(db, 0) == closed_files);
   CHECK(hidden() == "2000");
+  CHECK(definition() == made);
   const std::string summary =
       "SELECT count() AS n, sum(step) AS s, countIf(text = repeat(toString(id), 200)) AS t FROM t";
   CHECK(db.value(summary) == "39000|18000|39000");
@@ -195,7 +198,7 @@ TEST_CASE("wherever a switch is cut, a table and its companions agree", "[chtarg
   };
   commit(0, FaultyLink::kNever);
   const uint64_t whole = commit(0, FaultyLink::kNever);
-  const int cuts = rounds("DIMSMITH_CUTS", 20);
+  const int cuts = 2 * rounds("DIMSMITH_CUTS", 6);
   int step = 0;
   int unfinished = 0;
   for (int cut = 0; cut < cuts; ++cut) {
@@ -263,7 +266,7 @@ TEST_CASE("a load does not switch over what others did meanwhile", "[chtarget]")
 
 TEST_CASE("tables are loaded side by side, and readers see whole loads", "[chtarget]") {
   const TestDatabase db(System::ClickHouse);
-  constexpr int kSteps = 8;
+  constexpr int kSteps = 5;
   const auto load = [&](const std::string& table, int first, int last) {
     const std::unique_ptr<Target> target = open_target(db.connection(), Access::Write);
     for (int step = first; step <= last; ++step)

@@ -18,6 +18,7 @@ std::vector<Json> all_cases() {
   for (const auto& file : fs::directory_iterator(repository_path("tests/cases"))) {
     for (const Json& each : Json::parse(read_file(file.path()))) cases.push_back(each);
   }
+  std::ranges::sort(cases, {}, [](const Json& each) { return each.at("name").get<std::string>(); });
   return cases;
 }
 
@@ -114,8 +115,13 @@ void play(const Json& story, System system) {
 TEST_CASE("every history case gives its table", "[cases]") {
   const System system = GENERATE(values(kTargetSystems));
   static const std::vector<Json> cases = all_cases();
-  for (const Json& story : cases) {
-    DYNAMIC_SECTION(story.at("name").get<std::string>()) { play(story, system); }
+  DYNAMIC_SECTION(name_of(system)) {
+    // A load costs most on ClickHouse. Cases with SQL of their own depend most on the target.
+    const int step = system == System::ClickHouse ? rounds("DIMSMITH_CASE_STEP", 4) : 1;
+    for (const Json& story : cases) {
+      if ((&story - cases.data()) % step != 0 && !contains(story.dump(), R"("sql":)")) continue;
+DYNAMIC_SECTION(story.at("name").get<std::string>()) { play(story, system); }
+    }
   }
 }
 

@@ -24,6 +24,7 @@ std::string for_clickhouse(std::string sql) {
       {std::regex(R"(, UNIQUE \([^)]*\))"), ""},
       {std::regex(R"( DATETIME\b)"), " DateTime64(0, 'UTC')"},
       {std::regex(R"( DATE\b)"), " Date32"},
+      {std::regex("'9999-12-31'"), "toDate32(toDateTime64($&, 0))"},
   };
   for (const auto& [pattern, result] : kRewrites) sql = std::regex_replace(sql, pattern, result);
   return sql;
@@ -61,9 +62,9 @@ TestDatabase::TestDatabase(System system) : system_(system) {
   session_ = open_source(connection_);
 }
 
-std::string TestDatabase::system_name() const {
+std::string name_of(System system) {
   return Strings{"sqlite", "mariadb", "mysql", "postgresql", "clickhouse"}.at(
-      static_cast<size_t>(system_));
+      static_cast<size_t>(system));
 }
 
 std::string TestDatabase::xml(const std::string& name, const std::string& attributes) const {

@@ -19,6 +19,8 @@ constexpr std::initializer_list<System> kTargetSystems = {System::Sqlite, System
 constexpr std::initializer_list<System> kSqlSystems = {System::Sqlite, System::MariaDb,
                                                        System::Postgres};
 
+std::string name_of(System system);
+
 /// With the password, if there is one.
 std::string url_of(const Connection& connection);
 
@@ -28,7 +30,7 @@ class TestDatabase {
   explicit TestDatabase(System system);
 
   System system() const { return system_; }
-  std::string system_name() const;
+  std::string system_name() const { return name_of(system_); }
   /// A user with a password, who may do anything in this database.
   const Connection& connection() const { return connection_; }
   /// A `<connection>` element for it.

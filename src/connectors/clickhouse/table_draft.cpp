@@ -14,7 +14,7 @@ namespace {
 /// A smaller partition is copied about as fast as it is masked, and that leaves it in one part.
 constexpr uint64_t kSmallBytes = uint64_t{8} << 20U;
 /// Readers pay for hidden rows, so no more than one in so many stays.
-constexpr uint64_t kRowsPerHidden = 5;
+constexpr uint64_t kRowsPerHidden = 10;
 
 uint64_t number_in(const TextRow& row, size_t column) {
   return std::stoull(row.at(column).value_or("0"));
@@ -234,8 +234,7 @@ void TableDraft::replace_rows(const TableChange& change) {
   if (kept.size() == all.size()) return;
 
   const std::string twin = now().make_twin({});
-  link(twin, masked);
-  if (!masked.empty()) table_.run(fmt::format("DELETE FROM {} WHERE {}", twin, touched));
+  if (!masked.empty()) mask(twin, masked, touched);
   link(twin, kept);
   copy(twin, copied, "NOT " + touched);
   if (!updates.empty())
@@ -305,6 +304,16 @@ void TableDraft::link(const std::string& twin, const Strings& partitions) const 
       "ALTER TABLE {} {}", twin, join(spell_each(partitions, [&](const auto& id) {
         return fmt::format("ATTACH PARTITION ID {} FROM {}", sql::text(id), now().name());
       }))));
+}
+
+void TableDraft::mask(const std::string& twin, const Strings& partitions, const std::string& condition) const {
+  // The DELETE would have to wait for any merge that the new links set off.
+  constexpr std::string_view kMergeLimit = "max_bytes_to_merge_at_max_space_in_pool";
+  const bool pauses_merges = !contains(now().created_as(), kMergeLimit);
+  if (pauses_merges) table_.run(fmt::format("ALTER TABLE {} MODIFY SETTING {} = 0", twin, kMergeLimit));
+  link(twin, partitions);
+  table_.run(fmt::format("DELETE FROM {} WHERE {}", twin, condition));
+  if (pauses_merges) table_.run(fmt::format("ALTER TABLE {} RESET SETTING {}", twin, kMergeLimit));
 }
 
 void TableDraft::copy(const std::string& twin, const Strings& partitions,

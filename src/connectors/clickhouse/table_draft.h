@@ -59,6 +59,8 @@ class TableDraft {
                       const std::string& condition) const;
   void insert(RowStream& rows) const;
   void link(const std::string& twin, const Strings& partitions) const;
+  /// Links them, and hides the rows that meet the condition.
+  void mask(const std::string& twin, const Strings& partitions, const std::string& condition) const;
   void copy(const std::string& twin, const Strings& partitions, const std::string& condition) const;
   void send(const std::string& table, RowStream& rows) const;
   Heap heap_of(RowStream& rows) const;
