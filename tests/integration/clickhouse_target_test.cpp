@@ -112,10 +112,13 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
                                  .primary_key = {"id"},
                                  .active = active},
                    .inserts = {served({kId, kStep, kText},
-                                      "SELECT toInt64(number), toInt64(number < 20000), "
-                                      "repeat(toString(number), 200) FROM numbers(40000)")}}},
+                                      "SELECT toInt64(number), toInt64(number < 30000), "
+                                      "repeat(toString(number), 200) FROM numbers(50000)")}}},
                  no_seal);
-  const auto definition = [&] { return db.value("SELECT create_table_query FROM system.tables WHERE database = currentDatabase()"); };
+  const auto definition = [&] {
+    return db.value(
+        "SELECT create_table_query FROM system.tables WHERE database = currentDatabase()");
+  };
   const std::string made = definition();
   const std::vector open_files = files_of(db, 1);
   const std::vector closed_files = files_of(db, 0);
@@ -136,7 +139,7 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
   CHECK(definition() == made);
   const std::string summary =
       "SELECT count() AS n, sum(step) AS s, countIf(text = repeat(toString(id), 200)) AS t FROM t";
-  CHECK(db.value(summary) == "39000|18000|39000");
+  CHECK(db.value(summary) == "49000|28000|49000");
 
   const Filter some{{active}, served({kId}, ids(0, 2002))};
   const RowStreamPtr rows = target->read({"t"}, {kId}, some);
@@ -148,12 +151,24 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
 
   SECTION("hidden rows do not pile up") {
     close(2000, 2500);
-    CHECK(db.value(summary) == "39000|15500|39000");
+    CHECK(db.value(summary) == "49000|25500|49000");
+  }
+  SECTION("nor do small parts") {
+    const Rows again =
+        served({kId, kStep, kText}, "SELECT toInt64(1000), toInt64(1), repeat('1000', 200)");
+    target->commit({{.table = {"t"}, .inserts = {again, again, again}}}, no_seal);
+    target->commit({{.table = {"t"}, .deletes = {{{{kId, Test::Equal, "1000"}}}}}}, no_seal);
+    CHECK(db.value(summary) == "49000|28000|49000");
+    CHECK(db.lines("SELECT name FROM system.parts WHERE database = currentDatabase() AND active "
+                   "AND partition_id = '1'")
+              .size() <= 2);
+    CHECK(files_of(db, 1) == open_files);
+    return;
   }
   SECTION("an erasure leaves none") {
     target->commit({{.table = {"t"}, .deletes = {{{{kId, Test::Equal, "5000"}}}}, .erases = true}},
                    no_seal);
-    CHECK(db.value(summary) == "38999|17999|38999");
+    CHECK(db.value(summary) == "48999|27999|48999");
   }
   CHECK(hidden() == "0");
   CHECK(files_of(db, 0) == closed_files);

@@ -44,6 +44,24 @@ Strings stored_names(const ServerTable& table) {
   return names;
 }
 
+/// Each part of a mutation takes a slot in the server's pool, and one that finds none waits for up
+/// to a second. So the parts that loads have added become one. The table must not be merging.
+void fold_small_parts(const ServerTable& table) {
+  constexpr size_t kFewParts = 3;
+  const std::vector<TextRow> parts =
+      table.rows(fmt::format("SELECT name, sum(rows) OVER (ORDER BY rows, name) * 5 <= sum(rows) "
+                             "OVER () FROM system.parts WHERE {} AND active",
+                             is_table(table, "table")));
+  Strings small;
+  for (const TextRow& part : parts) {
+    if (part.at(1) == "1") small.push_back(sql::text(part.at(0).value()));
+  }
+  if (parts.size() <= kFewParts || small.size() < 2) return;
+  table.run(fmt::format("INSERT INTO {0} ({1}) SELECT {1} FROM {0} WHERE _part IN ({2})",
+                        table.name(), sql::names(stored_names(table)), join(small)));
+  table.run(fmt::format("ALTER TABLE {} DROP PART {}", table.name(), join(small, ", DROP PART ")));
+}
+
 }  // namespace
 
 ServerTable to_be_made(const ServerTable& neighbour, const TableName& table,
@@ -306,12 +324,15 @@ void TableDraft::link(const std::string& twin, const Strings& partitions) const 
       }))));
 }
 
-void TableDraft::mask(const std::string& twin, const Strings& partitions, const std::string& condition) const {
-  // The DELETE would have to wait for any merge that the new links set off.
+void TableDraft::mask(const std::string& twin, const Strings& partitions,
+                      const std::string& condition) const {
+  // A merge would rename the parts, and hold up the DELETE.
   constexpr std::string_view kMergeLimit = "max_bytes_to_merge_at_max_space_in_pool";
   const bool pauses_merges = !contains(now().created_as(), kMergeLimit);
-  if (pauses_merges) table_.run(fmt::format("ALTER TABLE {} MODIFY SETTING {} = 0", twin, kMergeLimit));
+  if (pauses_merges)
+    table_.run(fmt::format("ALTER TABLE {} MODIFY SETTING {} = 0", twin, kMergeLimit));
   link(twin, partitions);
+  if (pauses_merges && partitions.size() == 1) fold_small_parts(now().as_twin(twin));
   table_.run(fmt::format("DELETE FROM {} WHERE {}", twin, condition));
   if (pauses_merges) table_.run(fmt::format("ALTER TABLE {} RESET SETTING {}", twin, kMergeLimit));
 }
