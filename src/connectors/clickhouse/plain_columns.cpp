@@ -14,7 +14,7 @@ std::string comparable(const Column& wanted, const Type& stored) {
   const Type& type = wanted.type;
   const bool is_alike = stored.name == type.name ||
                         (stored.is_time() && stored.kind == type.kind && stored.bits == type.bits);
-  const std::string value = is_alike ? name : convert(name, stored, type).value;
+  std::string value = is_alike ? name : convert(name, stored, type).value;
   if (type.kind != Kind::Float) return value;
   return sql::cast(fmt::format("if(isNaN({0}), nan, {0} + 0)", value), type.with_nullable(true));
 }
