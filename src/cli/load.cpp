@@ -14,7 +14,7 @@ extern const Command kLoad{
     .arguments = "[NAME...]",
     .summary = "brings the dimension tables up to date",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kJobsOption, kFullOption, kAllowDeletesOption},
+    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption},
     .run = load,
 };
 

@@ -25,8 +25,8 @@ extern const Command kPlan{
     .arguments = "[NAME...]",
     .summary = "shows what run would do, and changes nothing",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kJobsOption, kFullOption, kAllowDeletesOption, kAllowDropOption,
-                kAdoptOption},
+    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption,
+                kAllowDropOption, kAdoptOption},
     .run = plan,
 };
 

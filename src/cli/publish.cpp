@@ -16,7 +16,8 @@ extern const Command kPublish{
     .arguments = "[NAME...]",
     .summary = "brings the dictionaries up to date with their tables",
     .most_arguments = Command::kMany,
-    .options = {kAllowDeletesOption, kAllowDropOption, kAdoptOption, kPruneOption},
+    .options = {kMemoryLimitOption, kAllowDeletesOption, kAllowDropOption, kAdoptOption,
+                kPruneOption},
     .run = publish,
 };
 

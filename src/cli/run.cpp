@@ -7,8 +7,8 @@ extern const Command kRun{
     .arguments = "[NAME...]",
     .summary = "loads, then publishes: the nightly command",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kJobsOption, kFullOption, kAllowDeletesOption, kAllowDropOption,
-                kAdoptOption, kPruneOption},
+    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption,
+                kAllowDropOption, kAdoptOption, kPruneOption},
     .run =
         [](Invocation& invocation) {
           return load_and_publish(invocation, Selection::of(invocation));

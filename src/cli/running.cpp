@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/size.h"
+#include "engine/embedded_engine.h"
 #include "pipeline/prune.h"
 #include "transform/dimension_table.h"
 
@@ -51,6 +53,21 @@ size_t job_count(const Invocation& invocation) {
   return count;
 }
 
+/// Gives how many of `jobs` there is room for.
+size_t within_memory_limit(Invocation& invocation, size_t jobs) {
+  const std::optional<std::string> text = invocation.value("memory-limit");
+  if (!text) return jobs;
+  const uint64_t bytes = parse_size(*text).value_or(0);
+  if (bytes < kLeastMemory) {
+    fail_usage("--memory-limit takes a size of {}MB or more, such as 2GB, not {}",
+               kLeastMemory / 1'000'000, show_value(*text));
+  }
+  jobs = std::clamp<size_t>(Selection::of(invocation).transforms.size(), 1,
+                            std::min(jobs, bytes / kLeastMemory));
+  limit_embedded_engine(bytes, jobs);
+  return jobs;
+}
+
 }  // namespace
 
 Selection Selection::of(const Project& project, const Strings& names) {
@@ -72,9 +89,9 @@ Selection Selection::of(const Project& project, const Strings& names) {
   return all;
 }
 
-RunOptions run_options(const Invocation& invocation, RunOptions::Depth depth) {
-  return {depth, load_time(invocation), invocation.has("allow-deletes"), job_count(invocation),
-          invocation.has("full")};
+RunOptions run_options(Invocation& invocation, RunOptions::Depth depth) {
+  return {depth, load_time(invocation), invocation.has("allow-deletes"),
+          within_memory_limit(invocation, job_count(invocation)), invocation.has("full")};
 }
 
 PublishOptions publish_options(const Invocation& invocation) {

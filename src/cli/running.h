@@ -13,6 +13,8 @@ constexpr Option kAllowDeletesOption{"allow-deletes", "",
                                      "lets this run close many keys, or empty a dictionary"};
 constexpr Option kJobsOption{
     "jobs", "N", "how many transforms run side by side (default: the cores, at most 4)"};
+constexpr Option kMemoryLimitOption{"memory-limit", "SIZE",
+                                    "spills to disk to stay within that, such as 2GB"};
 constexpr Option kFullOption{"full", "", "reads all rows of incremental sources"};
 constexpr Option kAllowDropOption{"allow-drop", "", "lets this run remove a live attribute"};
 constexpr Option kAdoptOption{"adopt", "", "takes over a dictionary that another config defines"};
@@ -32,7 +34,8 @@ struct Selection {
   }
 };
 
-RunOptions run_options(const Invocation& invocation, RunOptions::Depth depth);
+/// Also puts --memory-limit into force, so call it before the engine is used.
+RunOptions run_options(Invocation& invocation, RunOptions::Depth depth);
 
 PublishOptions publish_options(const Invocation& invocation);
 

@@ -1,8 +1,10 @@
 #include "engine/embedded_engine.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 #include <fcntl.h>
 
@@ -17,15 +19,31 @@ namespace {
 
 const Strings kSessionSettings = {
     "--schema_inference_use_cache_for_file=0",
-    // Staging in files that are read without mmap, with spilling, keeps memory flat.
+    // Staging in files that are read without mmap keeps memory flat.
     "--storage_file_read_method=pread",
-    "--max_bytes_before_external_join=500000000",
-    "--max_bytes_before_external_sort=300000000",
-    "--max_bytes_before_external_group_by=300000000",
     "--engine_file_truncate_on_insert=1",
     "--min_insert_block_size_rows=0",
     "--min_insert_block_size_bytes=0",
 };
+
+/// What one statement may allocate; 0 if the user has set no limit.
+uint64_t statement_memory = 0;
+
+Strings memory_settings() {
+  const uint64_t room = statement_memory > 0 ? statement_memory : 2'000'000'000;
+  // A hash table doubles when it grows, and a statement may have several.
+  Strings settings = {fmt::format("--max_bytes_before_external_join={}", room / 4),
+                      fmt::format("--max_bytes_before_external_sort={}", room / 6),
+                      fmt::format("--max_bytes_before_external_group_by={}", room / 6)};
+  if (statement_memory == 0) return settings;
+  constexpr uint64_t kPerThread = 250'000'000;
+  const uint64_t threads =
+      std::clamp<uint64_t>(room / kPerThread, 1, std::thread::hardware_concurrency());
+  settings.insert(settings.end(), {fmt::format("--max_memory_usage={}", room),
+                                   fmt::format("--max_threads={}", threads),
+                                   "--max_block_size=16384", "--max_joined_block_size_rows=16384"});
+  return settings;
+}
 
 /// What the sessions share. chDB allows one data path per process.
 class Runtime {
@@ -63,9 +81,10 @@ class Runtime {
   Chdb::Connection** new_connection() {
     Strings arguments = {"clickhouse", "--path=" + (scratch_.path() / "engine").string(),
                          "--config-file=" + config_file().string()};
-    arguments.insert(arguments.end(), kSessionSettings.begin(), kSessionSettings.end());
     for (const auto& [name, value] : kSqlSettings)
       arguments.push_back(fmt::format("--{}={}", name, value));
+    for (const Strings& settings : {kSessionSettings, memory_settings()})
+      arguments.insert(arguments.end(), settings.begin(), settings.end());
     std::vector<char*> argv;
     for (std::string& argument : arguments) argv.push_back(argument.data());
     Chdb::Connection** connection = Chdb::api().connect(static_cast<int>(argv.size()), argv.data());
@@ -96,8 +115,11 @@ class Result {
   const char* error() const { return Chdb::api().result_error(get()); }
 
   const Result& checked() const {
-    if (error() != nullptr) fail("{}", runtime().with_real_paths(sql::error_reason(error())));
-    return *this;
+    if (error() == nullptr) return *this;
+    const bool hit_limit = statement_memory > 0 && contains(error(), "MEMORY_LIMIT_EXCEEDED");
+    fail("{}{}",
+         hit_limit ? "--memory-limit is too low for a step that cannot spill to disk: " : "",
+         runtime().with_real_paths(sql::error_reason(error())));
   }
 
   std::string_view bytes() const {
@@ -259,6 +281,12 @@ std::unique_ptr<Engine> open_embedded_engine(const fs::path& scratch_parent) {
   static std::once_flag started;
   std::call_once(started, [&] { shared_runtime = new Runtime(scratch_parent); });
   return std::make_unique<EmbeddedEngine>();
+}
+
+void limit_embedded_engine(uint64_t bytes, size_t jobs) {
+  // The library's own code and data, and the batches that are on their way.
+  constexpr uint64_t kOutsideStatements = 280'000'000;
+  statement_memory = (bytes - kOutsideStatements) / jobs;
 }
 
 void remove_embedded_engine_files() noexcept {

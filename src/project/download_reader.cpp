@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/secrets.h"
+#include "base/size.h"
 #include "project/attributes.h"
 #include "project/url.h"
 #include "project/web_url.h"
@@ -42,16 +43,8 @@ Attribute url_attribute(Download& download) {
 
 Attribute max_size_attribute(Download& download) {
   return attribute::custom("max-size", [&download](const std::string& value) {
-    const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
-    uint64_t bytes = parse_number<uint32_t>(value.substr(0, digits)).value_or(0);
-    for (const char* unit : {"b", "kb", "mb", "gb"}) {
-      if (bytes > 0 && equals_ignoring_case(trim(value.substr(digits)), unit)) {
-        download.max_bytes = bytes;
-        return;
-      }
-      bytes *= 1000;
-    }
-    fail("'max-size' is like 500MB or 20GB");
+    download.max_bytes = parse_size(value).value_or(0);
+    if (download.max_bytes == 0) fail("'max-size' is like 500MB or 20GB");
   });
 }
 

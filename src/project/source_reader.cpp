@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/size.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
 #include "project/download_reader.h"
@@ -26,11 +27,9 @@ Rate rate_of(const std::string& value) {
   const double count = parse_number<double>(value.substr(0, digits)).value_or(0);
   const std::string unit = to_lower(trim(value.substr(std::min(digits, value.size()))));
   if (count > 0 && unit == "rows/s") return {.rows = count};
-  double bytes = count;
-  for (const char* name : {"b/s", "kb/s", "mb/s", "gb/s"}) {
-    if (count > 0 && unit == name) return {.bytes = bytes};
-    bytes *= 1000;
-  }
+  const uint64_t bytes =
+      unit.ends_with("/s") ? parse_size(value.substr(0, value.rfind('/'))).value_or(0) : 0;
+  if (bytes > 0) return {.bytes = static_cast<double>(bytes)};
   fail("'max-rate' is like 12MB/s or 1000rows/s");
 }
 
