@@ -214,9 +214,9 @@ class EmbeddedEngine : public Engine {
     return std::make_unique<ChunkStream>(connection(), std::move(handle), std::move(schema));
   }
 
-  Table materialize(const std::string& select) override {
+  Table store(const std::string& select, Schema schema) override {
     const fs::path path = runtime().new_file();
-    Table table = table_in(path, describe(select));
+    Table table = table_in(path, std::move(schema));
     table.rows = insert_into(table.from, select);
     return table;
   }

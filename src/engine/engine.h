@@ -50,7 +50,8 @@ class Engine {
   virtual std::string run(const std::string& sql, const std::string& format) = 0;
   /// Streams a SELECT whose columns are known to be `schema`.
   virtual RowStreamPtr stream(const std::string& select, Schema schema) = 0;
-  virtual Table materialize(const std::string& select) = 0;
+  /// Stores the rows of a SELECT whose columns are known to be `schema`.
+  virtual Table store(const std::string& select, Schema schema) = 0;
   /// The rows of `work`, which makes a SELECT from a FROM expression that holds those of `select`.
   /// A cluster runs it on each node, over a share that has all or none of the rows of each `key`.
   virtual Table materialize_by_key(const std::string& select, const std::string& key,
@@ -67,6 +68,7 @@ class Engine {
   void execute(const std::string& sql) { run(sql, "Null"); }
   Schema describe(const std::string& select);
   RowStreamPtr query(const std::string& select) { return stream(select, describe(select)); }
+  Table materialize(const std::string& select) { return store(select, describe(select)); }
   uint64_t count(const std::string& select);
   /// A small result as ClickHouse prints it. Takes any types.
   std::vector<TextRow> texts(const std::string& sql);

@@ -6,6 +6,14 @@
 #include "engine/sql.h"
 
 namespace dimsmith {
+namespace {
+
+std::string seal(const std::string& description, const Checksum& checksum) {
+  return fmt::format("dimsmith cache 1 {}\n",
+                     sha256_hex(fmt::format("{} {} {}", checksum.rows, checksum.sum, description)));
+}
+
+}  // namespace
 
 Checksum open_checksum(Target& target, const Layout& layout, Filter filter) {
   std::vector<Slot> slots(layout.fields.begin(), layout.fields.end());
@@ -20,13 +28,14 @@ Checksum open_checksum(Target& target, const Layout& layout, Filter filter) {
 Table open_fingerprints(Engine& engine, Target& target, const Fingerprinter& prints) {
   log::debug("reading the open versions of table '{}'", prints.layout().table.name);
   const StoredRows open = read_open_values(engine, target, prints.layout(), Reads::One);
-  return engine.materialize(prints.of(open));
+  return engine.store(prints.of(open), prints.schema());
 }
 
 BaselineCache::BaselineCache(const fs::path& state_folder, const DimensionTable& table)
     : table_(table) {
   const fs::path stem = state_folder / "cache" / sha256_hex(table.identity()).substr(0, 24);
   rows_file_ = stem.string() + ".native";
+  aside_file_ = stem.string() + ".new";
   seal_file_ = stem.string() + ".seal";
 }
 
@@ -50,39 +59,37 @@ std::optional<Table> BaselineCache::read(Engine& engine, const Fingerprinter& pr
     const std::string sealed = read_file(seal_file_);
     const std::string from =
         engine.read_file(rows_file_, "Native", sql::structure(prints.schema()));
-    Table copy = engine.materialize("SELECT * FROM " + from);
-    if (sealed == seal(engine, prints, {copy, checksum})) return copy;
+    Table copy = engine.store("SELECT * FROM " + from, prints.schema());
+    if (sealed == seal(describe(engine, prints, copy), checksum)) return copy;
   } catch (const Error& error) {
     log::debug("no usable cache: {}", error.what());
   }
   return std::nullopt;
 }
 
-void BaselineCache::save(Engine& engine, const Fingerprinter& prints,
-                         const Baseline& baseline) const {
-  try {
-    make_folder(rows_file_.parent_path(), 0700);
-    engine.write_file("SELECT * FROM " + baseline.fingerprints.from, "Native", rows_file_);
-    write_atomically(seal_file_, seal(engine, prints, baseline), 0600);
-  } catch (const Error& error) {
-    log::warn("the next load of table '{}' will be slower: {}", table_.name().name, error.what());
-  }
+std::string BaselineCache::write_aside(Engine& engine, const Fingerprinter& prints,
+                                       const Table& fingerprints) const {
+  make_folder(rows_file_.parent_path(), 0700);
+  engine.write_file("SELECT * FROM " + fingerprints.from, "Native", aside_file_);
+  return describe(engine, prints, fingerprints);
+}
+
+void BaselineCache::switch_to(const std::string& description, const Checksum& checksum) const {
+  fs::rename(aside_file_, rows_file_);
+  write_atomically(seal_file_, seal(description, checksum), 0600);
 }
 
 void BaselineCache::remove() const {
-  fs::remove(seal_file_);
-  fs::remove(rows_file_);
+  for (const fs::path& file : {seal_file_, rows_file_, aside_file_}) fs::remove(file);
 }
 
 /// Covers all that the fingerprints depend on, and the fingerprints themselves, so that a stale,
 /// torn or damaged cache never matches.
-std::string BaselineCache::seal(Engine& engine, const Fingerprinter& prints,
-                                const Baseline& baseline) const {
-  const std::string basis = fmt::format(
-      "{} {} {}\n{}{}", baseline.checksum.rows, baseline.checksum.sum, table_.rules().close_missing,
-      prints.recipe(),
-      engine.run("SELECT count(), sum(cityHash64(*)) FROM " + baseline.fingerprints.from, "TSV"));
-  return fmt::format("dimsmith cache 1 {}\n", sha256_hex(basis));
+std::string BaselineCache::describe(Engine& engine, const Fingerprinter& prints,
+                                    const Table& fingerprints) const {
+  return fmt::format(
+      "{}\n{}{}", table_.rules().close_missing, prints.recipe(),
+      engine.run("SELECT count(), sum(cityHash64(*)) FROM " + fingerprints.from, "TSV"));
 }
 
 }  // namespace dimsmith

@@ -23,17 +23,21 @@ class BaselineCache {
 
   /// From the cache if the table's checksum is still the same, or else from the table.
   Baseline load(Engine& engine, const Fingerprinter& prints) const;
-  /// A failure only costs the next load time, so it is logged, not thrown.
-  void save(Engine& engine, const Fingerprinter& prints, const Baseline& baseline) const;
+  /// Saving takes two steps, since the checksum is known last. The first gives the `description`.
+  std::string write_aside(Engine& engine, const Fingerprinter& prints,
+                          const Table& fingerprints) const;
+  void switch_to(const std::string& description, const Checksum& checksum) const;
   void remove() const;
 
  private:
   std::optional<Table> read(Engine& engine, const Fingerprinter& prints,
                             const Checksum& checksum) const;
-  std::string seal(Engine& engine, const Fingerprinter& prints, const Baseline& baseline) const;
+  std::string describe(Engine& engine, const Fingerprinter& prints,
+                       const Table& fingerprints) const;
 
   const DimensionTable& table_;
   fs::path rows_file_;
+  fs::path aside_file_;
   fs::path seal_file_;
 };
 

@@ -64,6 +64,23 @@ void DimensionLoad::record_adoption(LoadRecord& record) {
   table_.commit({}, adoption, [] {});
 }
 
+Rows DimensionLoad::ahead_of_time(const RowSet& rows) const {
+  if (!is_large() || changes_.updates.empty() || !engine_.server().empty())
+    return rows.rows(engine_);
+  const std::shared_future<Table> stored = aside([rows](Engine& session) {
+    Schema schema;
+    for (const Slot& slot : rows.slots)
+      schema.push_back({slot.alias, slot.after.type.with_nullable(true)});
+    return session.store(rows.select, schema);
+  });
+  // Several readers would lose their order.
+  return [this, stored, slots = rows.slots] {
+    return RowSet{slots,
+                  fmt::format("SELECT * FROM {} SETTINGS max_threads = 1", stored.get().from)}
+        .rows(engine_)();
+  };
+}
+
 TableChange DimensionLoad::table_change(const std::optional<Rows>& unknown) const {
   TableChange change{layout_.table, layout_.evolution};
   if (changes_.deletes) change.deletes.push_back({.among = changes_.deletes->rows(engine_)});
@@ -81,7 +98,7 @@ TableChange DimensionLoad::table_change(const std::optional<Rows>& unknown) cons
   if (changes_.inserts) {
     std::vector<Slot> sent = changes_.inserts->slots;
     std::erase_if(sent, [&](const Slot& slot) { return has(changes_.defaulted, slot.alias); });
-    change.inserts.push_back(changes_.inserts->only(sent).rows(engine_));
+    change.inserts.push_back(ahead_of_time(changes_.inserts->only(sent)));
   }
   return change;
 }
@@ -116,9 +133,40 @@ void DimensionLoad::check_written() const {
   }
 }
 
-Checksum DimensionLoad::checksum_of_altered() const {
+Checksum DimensionLoad::checksum_of_altered(Engine& session, Target& target) const {
   if (!changes_.altered) return {};
-  return open_checksum(table_.target(), layout_, {.among = changes_.altered->rows(engine_)});
+  return open_checksum(target, layout_, {.among = changes_.altered->rows(session)});
+}
+
+std::future<std::optional<Checksum>> DimensionLoad::checksum_of_untouched() const {
+  const bool follows_baseline = cache_ && baseline_ && layout_.evolution.empty();
+  if (follows_baseline && is_large() && changes_.altered && !connection_.host.empty()) {
+    // Until the commit, a second connection sees the rows as they were.
+    return aside([this](Engine& session) -> std::optional<Checksum> {
+      try {
+        return baseline_->checksum -
+               checksum_of_altered(session, *open_target(connection_, Access::Read));
+      } catch (const Error& error) {
+        log::debug("no second connection: {}", error.what());
+        return std::nullopt;
+      }
+    });
+  }
+  std::promise<std::optional<Checksum>> untouched;
+  if (follows_baseline) {
+    untouched.set_value(baseline_->checksum - checksum_of_altered(engine_, table_.target()));
+  } else {
+    untouched.set_value(table_.exists() ? std::nullopt : std::optional(Checksum()));
+  }
+  return untouched.get_future();
+}
+
+void DimensionLoad::save_cache(std::future<std::string>& written, const Checksum& checksum) const {
+  try {
+    cache_->switch_to(written.get(), checksum);
+  } catch (const std::exception& error) {
+    log::warn("the next load of table '{}' will be slower: {}", layout_.table.name, error.what());
+  }
 }
 
 void DimensionLoad::seal_other_columns(UndoPoint& point) const {
@@ -165,36 +213,39 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
   if (events_) change_set.push_back(events_->addition(engine_, changes_.events));
 
   // The next baseline's checksum follows from this one's and the rows that change.
-  std::optional<Checksum> untouched;
-  if (!table_.exists()) untouched.emplace();
-  if (cache_ && baseline_ && layout_.evolution.empty())
-    untouched = baseline_->checksum - checksum_of_altered();
-  Baseline next{fingerprints_};
+  std::future<std::optional<Checksum>> coming_untouched = checksum_of_untouched();
+  std::future<Checksum> updated = aside([this](Engine& session) {
+    return digest_of_updated(session, layout_, stored_.select, changes_.updates);
+  });
+  std::future<std::string> cached;
+  if (cache_ && (any_touched_ || unknown || !baseline_->from_cache))
+    cached = aside(
+        [this](Engine& session) { return cache_->write_aside(session, prints_, fingerprints_); });
+  Checksum open;
 
   log::debug("writing table '{}'", layout_.table.name);
   target.commit(change_set, [&] {
     log::debug("sealing table '{}'", layout_.table.name);
     check_written();
-    const Filter inserted = inserted_by(point, layout_);
     const Checksum open_inserts =
-        changes_.inserts ? open_checksum(target, layout_, inserted) : Checksum();
-    point.checksum = open_inserts + checksum_beside_open_inserts(
-                                        engine_, target, layout_, changes_.altered,
-                                        are_events() ? std::optional(inserted) : std::nullopt);
+        changes_.inserts ? open_checksum(target, layout_, inserted_by(point, layout_)) : Checksum();
+    point.checksum =
+        open_inserts +
+        (are_events() ? checksum_of_closed_inserts(target, layout_, point) : Checksum());
     if (changes_.inserts) seal_other_columns(point);
-    if (cache_) {
-      const Checksum still_open =
-          untouched && changes_.updates_leave_open ? checksum_of_altered() : Checksum();
-      next.checksum = untouched && !unknown ? *untouched + still_open + open_inserts
-                                            : open_checksum(target, layout_);
+    point.updated = updated.get();
+    if (const std::optional<Checksum> untouched = coming_untouched.get(); untouched && !unknown) {
+      open = *untouched + open_inserts;
+      if (changes_.updates_leave_open) open = open + checksum_of_altered(engine_, target);
+    } else if (cache_) {
+      open = open_checksum(target, layout_);
     }
     record.finished = now();
     last_moment();
     return ChangeSet{table_.log().addition(record)};
   });
   log::debug("committed table '{}'", layout_.table.name);
-  if (cache_ && (any_touched_ || unknown || !baseline_->from_cache))
-    cache_->save(engine_, prints_, next);
+  if (cached.valid()) save_cache(cached, open);
 }
 
 }  // namespace dimsmith

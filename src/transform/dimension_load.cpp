@@ -34,6 +34,7 @@ DimensionLoad::DimensionLoad(Engine& engine, const Transform& transform,
                              const Connection& connection, PendingRows& rows, LoadOptions options)
     : engine_(engine),
       rows_(rows),
+      connection_(connection),
       options_(std::move(options)),
       transform_(transform.name),
       table_(transform.dimension.value(), connection, options_.access),
@@ -43,14 +44,10 @@ DimensionLoad::DimensionLoad(Engine& engine, const Transform& transform,
   if (!are_events() && connection.account() != engine.server())
     cache_.emplace(options_.state_folder, table_);
   if (are_events() || !table_.exists() || touches_all()) return;
-  coming_baseline_ = std::async(is_large() ? std::launch::async : std::launch::deferred, [this] {
-    return is_large() ? read_baseline(*engine_.new_session()) : read_baseline(engine_);
+  coming_baseline_ = aside([this](Engine& session) {
+    return cache_ ? cache_->load(session, prints_)
+                  : Baseline{open_fingerprints(session, table_.target(), prints_)};
   });
-}
-
-Baseline DimensionLoad::read_baseline(Engine& session) const {
-  if (cache_) return cache_->load(session, prints_);
-  return {open_fingerprints(session, table_.target(), prints_)};
 }
 
 void DimensionLoad::settle_basis() {
@@ -102,9 +99,12 @@ void DimensionLoad::plan() {
   take_all_rows();
   const uint64_t count = incoming_->rows();
   if (count > 0 || touches_all()) {
-    const std::string keys =
-        fmt::format("SELECT DISTINCT {} FROM ({})", join(key_of(layout_)), incoming_->select());
-    plan_keys(*incoming_, touches_all() ? "" : keys, count > static_cast<uint64_t>(basis_.last_tk));
+    const std::string keys = touches_all()
+                                 ? ""
+                                 : fmt::format("SELECT DISTINCT {} FROM ({})",
+                                               join(key_of(layout_)), incoming_->select());
+    const std::string looked_up = count > static_cast<uint64_t>(basis_.last_tk) ? "" : keys;
+    plan_keys(*incoming_, keys, look_up(looked_up), looked_up);
   }
   changes_.counts.read = count;
 }
@@ -129,7 +129,7 @@ void DimensionLoad::plan_snapshot() {
   if (coming_baseline_.valid()) baseline_ = coming_baseline_.get();
   if (!has_digests || !plan_touched()) {
     if (!incoming_) take_all_rows();
-    fingerprints_ = engine_.materialize(prints_.of(*incoming_));
+    fingerprints_ = engine_.store(prints_.of(*incoming_), prints_.schema());
     if (!table_.exists()) {
       incoming_->check_values(engine_, false);
       incoming_->check_keys_unique(engine_);
@@ -137,7 +137,7 @@ void DimensionLoad::plan_snapshot() {
     } else if (baseline_) {
       plan_touched();
     } else {
-      plan_keys(*incoming_, "", true);
+      plan_keys(*incoming_, "", look_up(""), "");
     }
   }
   guard_deletes();
@@ -150,26 +150,35 @@ bool DimensionLoad::plan_touched() {
   any_touched_ = touched.rows > 0;
   uint64_t untouched = fingerprints_.rows;
   if (any_touched_) {
+    // Looking up many keys is slower than reading the whole table.
+    const std::string looked_up =
+        touched.rows > 1000 + baseline_->fingerprints.rows / 3 ? "" : keys;
+    std::future<StoredRows> stored = look_up(looked_up);
     const auto with_keys = [&](const Table& rows) {
       return Incoming(layout_, rows).with_keys(keys);
     };
-    Table picked = all_rows_ ? engine_.materialize(with_keys(*all_rows_)) : rows_.few(with_keys);
-    picked.schema = rows_.schema();  // For the names in messages.
-    const Incoming incoming(layout_, picked);
+    const Incoming incoming(layout_, all_rows_
+                                         ? engine_.store(with_keys(*all_rows_), rows_.schema())
+                                         : rows_.few(with_keys));
     if (!all_rows_ && !agree(engine_, prints_, fingerprints_, keys, incoming)) return false;
     untouched -= incoming.rows();
-    plan_keys(incoming, keys, touched.rows > 1000 + baseline_->fingerprints.rows / 3);
+    plan_keys(incoming, keys, std::move(stored), looked_up);
   }
   changes_.counts.unchanged += untouched;
   return true;
 }
 
-/// Looking up many keys is slower than reading the whole table.
-void DimensionLoad::plan_keys(const Incoming& incoming, const std::string& keys, bool are_many) {
+std::future<StoredRows> DimensionLoad::look_up(const std::string& keys) const {
+  return aside([this, keys](Engine& session) {
+    return read_versions(session, table_.target(), layout_,
+                         among_keys(session, {layout_.key.begin(), layout_.key.end()}, keys));
+  });
+}
+
+void DimensionLoad::plan_keys(const Incoming& incoming, const std::string& keys,
+                              std::future<StoredRows> stored, const std::string& looked_up) {
   incoming.check_values(engine_, are_events());
-  const std::string looked_up = are_many ? "" : keys;
-  stored_ = read_versions(engine_, table_.target(), layout_,
-                          among_keys(engine_, {layout_.key.begin(), layout_.key.end()}, looked_up));
+  stored_ = stored.get();
   const StoredRows remembered = events_ ? events_->read(engine_, looked_up) : StoredRows();
 
   try {

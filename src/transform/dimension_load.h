@@ -16,7 +16,7 @@ struct LoadOptions {
   bool allow_deletes = false;
   Access access = Access::Write;  ///< Read is enough for all but commit().
   fs::path state_folder;
-  /// From this many versions on, it pays to check the cache on a thread of its own, and to compute
+  /// From this many versions on, it pays to take steps side by side, and to compute
   /// only the rows whose fingerprints differ.
   int64_t large_table = 50'000;
 };
@@ -43,6 +43,14 @@ class DimensionLoad {
  private:
   bool are_events() const { return basis_.are_events; }
   bool is_large() const { return basis_.last_tk >= options_.large_table; }
+  /// Calls `work` with a session: for a large table at once, on a thread of its own, and otherwise
+  /// when its result is asked for.
+  template <typename Work>
+  auto aside(Work work) const {
+    return std::async(is_large() ? std::launch::async : std::launch::deferred, [this, work] {
+      return is_large() ? work(*engine_.new_session()) : work(engine_);
+    });
+  }
   bool flag_is_new() const;
   /// A snapshot load at the time of the last one replaces it, so that one's new columns are still
   /// new.
@@ -50,28 +58,38 @@ class DimensionLoad {
   /// Whether a new column must be filled, so that every key has to be looked at.
   bool touches_all() const;
   void settle_basis();
-  Baseline read_baseline(Engine& session) const;
+
   void plan_snapshot();
   void take_all_rows();
   /// Fingerprints the rows without computing them. False if that cannot be done.
   bool try_digests();
   /// Plans the keys whose fingerprints differ. False if the SELECT proves to vary from run to run.
   bool plan_touched();
-  void plan_keys(const Incoming& incoming, const std::string& keys, bool are_many);
+  /// Starts to read the versions of the keys that the SELECT `keys` gives, or of all if it is
+  /// empty.
+  std::future<StoredRows> look_up(const std::string& keys) const;
+  void plan_keys(const Incoming& incoming, const std::string& keys, std::future<StoredRows> stored,
+                 const std::string& looked_up);
   void guard_deletes() const;
   std::optional<Rows> missing_unknown_row() const;
   TableState state_after() const;
   void record_adoption(LoadRecord& record);
+  /// The same rows, but computed while the target is busy with those before them.
+  Rows ahead_of_time(const RowSet& rows) const;
   TableChange table_change(const std::optional<Rows>& unknown) const;
   TableChange undo_change(UndoPoint& point);
   void check_written() const;
   /// Lets undo notice an edit of the columns that the baseline's checksum leaves out.
   void seal_other_columns(UndoPoint& point) const;
   /// That of the open versions among the rows that it updates or deletes.
-  Checksum checksum_of_altered() const;
+  Checksum checksum_of_altered(Engine& session, Target& target) const;
+  /// That of the open versions that the load leaves alone; nothing if it is not known.
+  std::future<std::optional<Checksum>> checksum_of_untouched() const;
+  void save_cache(std::future<std::string>& written, const Checksum& checksum) const;
 
   Engine& engine_;
   PendingRows& rows_;
+  const Connection& connection_;
   LoadOptions options_;
   std::string transform_;
   DimensionTable table_;

@@ -12,9 +12,6 @@ namespace {
 
 const std::string kIncomingSoundness = "toUInt8(if(suspect, 3, 1))";
 
-/// 64 bits are enough, since a hash is only ever compared with that of the same key.
-std::string short_hash(const Strings& values) { return fmt::format("xxh3(tuple({}))", join(values)); }
-
 Strings key_names(const Fingerprinter& prints) {
   Strings key = names_of(prints.schema());
   key.pop_back();
@@ -96,9 +93,12 @@ Table Fingerprinter::of(PendingRows& rows) const {
     const Strings nulls = spell_each(group, [](const Field& f) { return null_of(f.after.type); });
     hashes.push_back(fmt::format("ifNull({}, {})", group.front().alias, short_hash(nulls)));
   }
-  return rows.digested(digests, [&](const Table& table) {
-    return select(Incoming(layout_, table).select(grouped), kIncomingSoundness, hashes);
-  });
+  return rows.digested(
+      digests,
+      [&](const Table& table) {
+        return select(Incoming(layout_, table).select(grouped), kIncomingSoundness, hashes);
+      },
+      schema());
 }
 
 Table touched_keys(Engine& engine, const Fingerprinter& prints, const Table& incoming,

@@ -29,8 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checksum, rows, sum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndoPoint::Part, was_deleted, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UndoPoint, load, first_number, made_table, filled_flag,
-                                   ends_chain, tk_before, tk_after, event_before, parts, checksum,
-                                   other_columns, other_checksum)
+                                   ends_chain, tk_before, tk_after, event_before, parts, updated,
+                                   checksum, other_columns, other_checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordedColumn, name, selected, type, declared, since)
 
 namespace {

@@ -39,7 +39,8 @@ struct UndoPoint {
   int64_t tk_after = 0;
   int64_t event_before = 0;
   std::vector<Part> parts;
-  Checksum checksum;  ///< Of the loaded columns in the rows that it wrote.
+  Checksum updated;   ///< From digest_of_updated().
+  Checksum checksum;  ///< Of the loaded columns in the rows that it inserted.
   Strings other_columns;
   Checksum other_checksum;  ///< Of those, in the rows that it inserted.
 };

@@ -34,8 +34,9 @@ class PendingRows {
   /// For each column, the source from which it is carried as it is, with no other use; or empty.
   virtual Strings carriers() const = 0;
   /// Each digest's columns must have one carrier.
-  virtual Table digested(const std::vector<Digest>& digests, const Query& query) = 0;
-  /// For a query that keeps few rows.
+  virtual Table digested(const std::vector<Digest>& digests, const Query& query,
+                         const Schema& its_columns) = 0;
+  /// For a query that keeps a few of the rows as they are.
   virtual Table few(const Query& query) = 0;
 };
 

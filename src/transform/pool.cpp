@@ -42,6 +42,26 @@ struct Shape {
   std::string sequence = "sequence";
 };
 
+Schema pool_schema(const Layout& layout) {
+  const Type number = Type::integer(64);
+  const Type small = Type::integer(8, false);
+  Schema schema = {
+      {"p_row", Type::integer(64, false)},
+      {"p_source", small},
+      {"p_tk", number},
+      {"p_number", number},
+      {"p_start", number.with_nullable(true)},
+      {"p_end", number.with_nullable(true)},
+      {"p_flag", small},
+      {"p_gone", small},
+      {"p_load", number},
+      {"p_sequence",
+       (layout.sequence ? layout.sequence->compared_as : Type::boolean()).with_nullable(true)}};
+  for (const Field& field : layout.fields)
+    schema.push_back({field.alias, field.after.type.with_nullable(true)});
+  return schema;
+}
+
 std::string shaped(const Layout& layout, const Shape& shape, const std::string& select,
                    const std::string& keys) {
   return fmt::format(
@@ -98,8 +118,9 @@ Pool::Pool(Engine& engine, const Layout& layout, const Inputs& inputs)
     parts.push_back(
         shaped(layout, {Event::Source::Remembered, "id"}, inputs.remembered, inputs.keys));
   }
-  rows_ = engine.materialize(fmt::format("SELECT rowNumberInAllBlocks() AS p_row, * FROM ({})",
-                                         join(parts, " UNION ALL ")));
+  rows_ = engine.store(fmt::format("SELECT rowNumberInAllBlocks() AS p_row, * FROM ({})",
+                                   join(parts, " UNION ALL ")),
+                       pool_schema(layout));
 }
 
 std::vector<OnChange> Pool::groups() const {

@@ -23,6 +23,10 @@ std::string stored_form(const std::string& value, const Type& from, const Slot& 
 
 std::string null_of(const Type& type) { return sql::cast("NULL", type.with_nullable(true)); }
 
+std::string short_hash(const Strings& values) {
+  return fmt::format("xxh3(tuple({}))", join(values));
+}
+
 Strings key_of(const Layout& layout) {
   return spell_each(
       layout.key, [](const Field& field) { return fmt::format("assumeNotNull({})", field.alias); });

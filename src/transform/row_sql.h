@@ -23,6 +23,8 @@ Strings aliases_of(const Slots& slots) {
 /// `value`, of type `from`, as the slot stores it. -0 becomes 0, and every NaN the same one.
 std::string stored_form(const std::string& value, const Type& from, const Slot& slot);
 std::string null_of(const Type& type);
+/// A UInt64. That is enough where a hash is only ever compared with one other.
+std::string short_hash(const Strings& values);
 /// The key's columns, for GROUP BY and IN.
 Strings key_of(const Layout& layout);
 /// A key for a message: "id = 7", or "(shelf, slot) = ('m', 1)".

@@ -174,9 +174,10 @@ Strings Select::carriers() const { return spell_each(lineages_, std::mem_fn(&Lin
 
 Table Select::unstored() const { return {.schema = schema_, .from = sql::subquery(sql_)}; }
 
-Table Select::digested(const std::vector<Digest>& digests, const Query& query) {
+Table Select::digested(const std::vector<Digest>& digests, const Query& query,
+                       const Schema& its_columns) {
   define_sources(digests);
-  return session_->materialize(query(unstored()));
+  return session_->store(query(unstored()), its_columns);
 }
 
 Table Select::few(const Query& query) {
@@ -184,7 +185,7 @@ Table Select::few(const Query& query) {
   // The engine does not know that the left side of each join is now the small one.
   const std::string select = query(unstored()) + " SETTINGS query_plan_join_swap_table = 1";
   Table rows;
-  explaining_failures([&] { rows = session_->materialize(select); });
+  explaining_failures([&] { rows = session_->store(select, schema_); });
   return rows;
 }
 

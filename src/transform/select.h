@@ -41,7 +41,8 @@ class Select : public PendingRows {
   Table all() override;
   bool is_cheap_in_parts() const override { return only_joins_ && transform_.checks.empty(); }
   Strings carriers() const override;
-  Table digested(const std::vector<Digest>& digests, const Query& query) override;
+  Table digested(const std::vector<Digest>& digests, const Query& query,
+                 const Schema& its_columns) override;
   Table few(const Query& query) override;
   /// Gives no rows, and only checks the checks' SQL.
   Table rehearse();

@@ -55,6 +55,38 @@ std::vector<Slot> slots_for(const Schema& columns) {
   return slots;
 }
 
+/// `parts` are the point's, from the undo log.
+bool altered_rows_differ(Engine& engine, Target& target, const Layout& layout,
+                         const UndoPoint& point, const std::vector<StoredRows>& parts) {
+  if (parts.empty()) return false;
+  Strings tks;
+  for (const StoredRows& part : parts) {
+    const Type& type = point.parts[tks.size()].columns.front().type;
+    tks.push_back(
+        fmt::format("SELECT {} FROM ({})", stored_form("tk", type, layout.tk), part.select));
+  }
+  const StoredRows now =
+      read_slots(engine, target, layout.table, layout.slots(),
+                 {.among = RowSet{{layout.tk}, join(tks, " UNION ALL ")}.rows(engine)});
+  const RowSet all{layout.slots(), now.select};
+  std::vector<RowSet> updates;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (point.parts[i].was_deleted) continue;
+    std::vector<Slot> slots;
+    for (const Column& column : point.parts[i].columns) {
+      const auto slot = std::ranges::find_if(all.slots, [&](const Slot& each) {
+        return equals_ignoring_case(each.after.name, column.name);
+      });
+      if (slot == all.slots.end()) return true;
+      slots.push_back(*slot);
+    }
+    updates.push_back(all.only(slots));
+    updates.back().select += fmt::format(" WHERE tk IN ({})", tks[i]);
+  }
+  return engine.count(now.select) != point.updated.rows ||
+         digest_of_updated(engine, layout, now.select, updates) != point.updated;
+}
+
 }  // namespace
 
 Filter inserted_by(const UndoPoint& point, const Layout& layout) {
@@ -63,17 +95,31 @@ Filter inserted_by(const UndoPoint& point, const Layout& layout) {
            {tk, Condition::Test::Below, std::to_string(point.tk_after + 1)}}};
 }
 
-Checksum checksum_beside_open_inserts(Engine& engine, Target& target, const Layout& layout,
-                                      const std::optional<RowSet>& altered,
-                                      const std::optional<Filter>& inserted) {
-  const Schema columns = columns_after(layout.slots());
-  Checksum checksum;
-  if (altered) checksum = target.checksum(layout.table, columns, {.among = altered->rows(engine)});
-  if (!inserted) return checksum;
-  Filter closed = *inserted;
+Checksum digest_of_updated(Engine& engine, const Layout& layout, const std::string& rows,
+                           const std::vector<RowSet>& updates) {
+  if (updates.empty()) return {};
+  Strings parts;
+  for (const RowSet& update : updates) {
+    const Strings updated = aliases_of(update.slots);
+    Strings others = aliases_of(layout.slots());
+    std::erase_if(others,
+                  [&](const std::string& alias) { return alias != "tk" && has(updated, alias); });
+    parts.push_back(fmt::format("SELECT {} AS hash FROM ({})", short_hash(updated), update.select));
+    parts.push_back(fmt::format("SELECT {} FROM ({}) WHERE tk IN (SELECT tk FROM ({}))",
+                                short_hash(others), rows, update.select));
+  }
+  const TextRow sums = engine
+                           .texts(fmt::format("SELECT intDiv(count(), 2), sum(hash) FROM ({})",
+                                              join(parts, " UNION ALL ")))
+                           .at(0);
+  return {std::stoull(sums[0].value()), std::stoull(sums[1].value())};
+}
+
+Checksum checksum_of_closed_inserts(Target& target, const Layout& layout, const UndoPoint& point) {
+  Filter closed = inserted_by(point, layout);
   closed.conditions.push_back(layout.is_open());
   closed.conditions.back().test = Condition::Test::Below;
-  return checksum + target.checksum(layout.table, columns, closed);
+  return target.checksum(layout.table, columns_after(layout.slots()), closed);
 }
 
 Repair undo_last_load(Engine& engine, DimensionTable& table, const std::string& transform,
@@ -91,7 +137,6 @@ Repair undo_last_load(Engine& engine, DimensionTable& table, const std::string& 
                 .removed = static_cast<uint64_t>(point.tk_after - point.tk_before)};
   TableChange change{.table = layout.table, .deletes = {inserted_by(point, layout)}};
   std::vector<StoredRows> parts;
-  Strings altered;
   for (const UndoPoint::Part& part : point.parts) {
     const std::vector<Slot> slots = slots_for(part.columns);
     const std::optional<StoredRows> rows = undo_log.read(engine, point.load, parts.size(), slots);
@@ -104,19 +149,13 @@ Repair undo_last_load(Engine& engine, DimensionTable& table, const std::string& 
     parts.push_back(*rows);
     (part.was_deleted ? change.inserts : change.updates)
         .push_back(RowSet{slots, rows->select}.rows(engine));
-    altered.push_back(fmt::format("SELECT {} FROM ({})",
-                                  stored_form("tk", slots[0].after.type, layout.tk), rows->select));
     repair.changed += rows->table.rows;
   }
 
-  const Checksum found =
-      open_checksum(table.target(), layout, inserted_by(point, layout)) +
-      checksum_beside_open_inserts(
-          engine, table.target(), layout,
-          altered.empty() ? std::nullopt
-                          : std::optional(RowSet{{layout.tk}, join(altered, " UNION ALL ")}),
-          inserted_by(point, layout));
-  if (found != point.checksum || other_columns_differ(table, layout, point)) {
+  const Checksum inserted = open_checksum(table.target(), layout, inserted_by(point, layout)) +
+                            checksum_of_closed_inserts(table.target(), layout, point);
+  if (inserted != point.checksum || other_columns_differ(table, layout, point) ||
+      altered_rows_differ(engine, table.target(), layout, point, parts)) {
     fail(
         "rows that the load at {} wrote to table '{}' have been edited since, so it cannot be "
         "taken back",

@@ -13,11 +13,13 @@ namespace dimsmith {
 Repair undo_last_load(Engine& engine, DimensionTable& table, const std::string& transform,
                       const std::function<void()>& last_moment);
 
-/// A checksum of the rows that a load altered, and of the closed ones that it inserted. With that
-/// of the open ones that it inserted, which a load takes anyway, it is the point's `checksum`.
-Checksum checksum_beside_open_inserts(Engine& engine, Target& target, const Layout& layout,
-                                      const std::optional<RowSet>& altered,
-                                      const std::optional<Filter>& inserted);
+/// Tells whether the versions that a load updated are as it left them. `rows` is a SELECT of all
+/// their slots, from before the `updates` or after them, so a load need not read them again.
+Checksum digest_of_updated(Engine& engine, const Layout& layout, const std::string& rows,
+                           const std::vector<RowSet>& updates);
+
+/// With that of the open ones, which a load takes anyway, this is the point's `checksum`.
+Checksum checksum_of_closed_inserts(Target& target, const Layout& layout, const UndoPoint& point);
 
 /// Picks the rows that the point's load inserted.
 Filter inserted_by(const UndoPoint& point, const Layout& layout);

@@ -119,8 +119,8 @@ class RemoteEngine : public Engine {
     });
   }
 
-  Table materialize(const std::string& select) override {
-    Staged staged(first(), nodes_->next_number(), describe(select));
+  Table store(const std::string& select, Schema schema) override {
+    Staged staged(first(), nodes_->next_number(), schema);
     staged.fill(first(), with_definitions(select), session_settings());
     return staged.table;
   }

@@ -1,6 +1,7 @@
 #include "connectors/mysql/mysql_insert.h"
 
 #include <algorithm>
+#include <future>
 
 #include <cppconn/connection.h>
 #include <cppconn/datatype.h>
@@ -37,13 +38,21 @@ class Inserter {
 
   void flush() {
     if (used_ == 0) return;
-    if (used_ != prepared_for_) prepare();
+    // One statement gets its values while the server runs the other.
+    std::swap(statement_, running_);
+    if (used_ != statement_.values) prepare();
     for (unsigned i = 0; i < used_; ++i) bind(i + 1, values_[i], schema_[i % schema_.size()].type);
-    statement_->executeUpdate();
+    wait();
+    done_ = std::async(std::launch::async,
+                       [prepared = statement_.prepared.get()] { prepared->executeUpdate(); });
     // Else every slot would come to keep room for the longest value that it ever held.
     if (bytes_ >= kBytesPerStatement) values_ = std::vector<Value>(values_.size());
     used_ = 0;
     bytes_ = 0;
+  }
+
+  void wait() {
+    if (done_.valid()) done_.get();
   }
 
  private:
@@ -57,24 +66,31 @@ class Inserter {
     ::sql::SQLString text;
   };
 
+  struct Statement {
+    std::unique_ptr<::sql::PreparedStatement> prepared;
+    size_t values = 0;
+  };
+
   static bool is_whole(const Type& type) { return type.kind == Kind::Integer; }
 
   void prepare() {
     const std::string row = "(" + join(Strings(schema_.size(), "?"), ",") + ")";
     const std::string rows = join(Strings(used_ / schema_.size(), row), ",");
-    statement_.reset(connection_.prepareStatement(fmt::format("{} VALUES {}", head_, rows)));
-    prepared_for_ = used_;
+    wait();
+    statement_.prepared.reset(
+        connection_.prepareStatement(fmt::format("{} VALUES {}", head_, rows)));
+    statement_.values = used_;
   }
 
   void bind(unsigned position, const Value& value, const Type& type) {
     if (value.is_null) {
-      statement_->setNull(position, ::sql::DataType::SQLNULL);
+      statement_.prepared->setNull(position, ::sql::DataType::SQLNULL);
     } else if (!is_whole(type)) {
-      statement_->setString(position, value.text);
+      statement_.prepared->setString(position, value.text);
     } else if (type.is_signed) {
-      statement_->setInt64(position, value.number);
+      statement_.prepared->setInt64(position, value.number);
     } else {
-      statement_->setUInt64(position, static_cast<uint64_t>(value.number));
+      statement_.prepared->setUInt64(position, static_cast<uint64_t>(value.number));
     }
   }
 
@@ -84,8 +100,9 @@ class Inserter {
   std::vector<Value> values_;
   size_t used_ = 0;
   size_t bytes_ = 0;
-  std::unique_ptr<::sql::PreparedStatement> statement_;
-  size_t prepared_for_ = 0;
+  Statement statement_;
+  Statement running_;
+  std::future<void> done_;  ///< Last, since it waits for the thread that uses a statement.
 };
 
 }  // namespace
@@ -95,6 +112,7 @@ void mysql_insert(::sql::Connection& connection, const std::string& head, RowStr
   Inserter inserter(connection, head, rows.schema());
   for (RowCursor cursor(rows, zone); cursor.next();) inserter.add_row(cursor);
   inserter.flush();
+  inserter.wait();
 }
 
 }  // namespace dimsmith

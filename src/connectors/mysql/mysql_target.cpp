@@ -262,17 +262,7 @@ class MysqlTarget : public SqlTarget {
   }
 
   std::string sum_of_rows(const Schema& columns) override {
-    const Strings values = spell_each(columns, [&](const Column& column) {
-      std::string value = database_.exact(column);
-      // A row's text must stay under max_allowed_packet.
-      const bool is_long = column.type.kind == Kind::String &&
-                           (column.type.length == 0 || column.type.length > 65'535);
-      if (is_long) value = fmt::format("CRC32({})", value);
-      return column.type.nullable ? fmt::format("IFNULL({}, 0x1e)", value) : value;
-    });
-    // CRCs are linear, so two rows that swap values could keep their sum. The outer CRC reads the
-    // inner one's decimal digits, which is not linear.
-    return fmt::format("SUM(CRC32(CRC32(CONCAT_WS(0x1f, {}))))", join(values));
+    return fmt::format("SUM({})", database_.row_hash(columns));
   }
 
   std::string update_from(const std::string& table, const std::string& values,
