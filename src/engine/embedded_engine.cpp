@@ -29,8 +29,10 @@ const Strings kSessionSettings = {
 /// What one statement may allocate; 0 if the user has set no limit.
 uint64_t statement_memory = 0;
 
+uint64_t statement_room() { return statement_memory > 0 ? statement_memory : 2'000'000'000; }
+
 Strings memory_settings() {
-  const uint64_t room = statement_memory > 0 ? statement_memory : 2'000'000'000;
+  const uint64_t room = statement_room();
   // A hash table doubles when it grows, and a statement may have several.
   Strings settings = {fmt::format("--max_bytes_before_external_join={}", room / 4),
                       fmt::format("--max_bytes_before_external_sort={}", room / 6),
@@ -221,6 +223,23 @@ class EmbeddedEngine : public Engine {
     return table;
   }
 
+  Table materialize_by_key(const std::string& select, const std::string& key,
+                           const std::function<std::string(const std::string&)>& work) override {
+    // A share for each thread takes half the time, but cannot spill.
+    try {
+      const std::string shared = work(sql::subquery(select));
+      Table table = table_in(runtime().new_file(), describe(shared));
+      table.rows =
+          insert_into(table.from, shared,
+                      fmt::format(" SETTINGS enable_sharding_aggregator = 1, max_memory_usage = {}",
+                                  statement_room()));
+      return table;
+    } catch (const Error& error) {
+      log::debug("grouping again, with room to spill: {}", error.what());
+      return Engine::materialize_by_key(select, key, work);
+    }
+  }
+
   uint64_t write_file(const std::string& select, const std::string& format,
                       const fs::path& file) override {
     const File created(file, O_WRONLY | O_CREAT | O_TRUNC);
@@ -255,10 +274,11 @@ class EmbeddedEngine : public Engine {
     return result;
   }
 
-  uint64_t insert_into(const std::string& function, const std::string& select) {
-    const Result result = query_whole(
-        fmt::format("INSERT INTO FUNCTION {} SELECT * FROM {}", function, sql::subquery(select)),
-        "Null");
+  uint64_t insert_into(const std::string& function, const std::string& select,
+                       const std::string& settings = {}) {
+    const Result result = query_whole(fmt::format("INSERT INTO FUNCTION {} SELECT * FROM {}{}",
+                                                  function, sql::subquery(select), settings),
+                                      "Null");
     return Chdb::api().result_rows_written(result.checked().get());
   }
 

@@ -18,12 +18,13 @@ struct RunOptions {
   Depth depth = Depth::Load;
   Micros time = 0;  ///< The load time, in whole seconds.
   bool allow_deletes = false;
-  size_t jobs = 1;  ///< How many transforms may run side by side.
+  size_t jobs = 1;    ///< How many transforms may run side by side.
   bool full = false;  ///< Incremental sources are read whole.
 };
 
-/// Runs these transforms as if in this order, and calls `finished` as each ends, one call at a time.
-/// One that fails stops only those that read it. No interrupt comes between a commit and its call.
+/// Runs these transforms as if in this order, and calls `finished` as each ends, one call at a
+/// time. One that fails stops only those that read it. No interrupt comes between a commit and its
+/// call.
 void run_transforms(Workspace& workspace, const Strings& names, const RunOptions& options,
                     const std::function<void(const TransformReport&)>& finished);
 

@@ -35,7 +35,7 @@ struct TransformReport : Attempted {
   Strings ddl;  ///< Of a plan, like the examples.
   std::vector<ChangedKey> examples;
   std::optional<std::vector<CopiedTable>> copied;  ///< Of a <table> target.
-  size_t place = 0;  ///< In its run's order, from 0.
+  size_t place = 0;                                ///< In its run's order, from 0.
   std::optional<Repair> repair;                    ///< Of undo and erase, in place of the counts.
 };
 

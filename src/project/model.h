@@ -102,9 +102,9 @@ struct Source {
   std::string split_by;
   uint64_t parallel = 1;
   Rate max_rate;
-  std::string incremental;  ///< The column that grows whenever a row is written.
+  std::string incremental;           ///< The column that grows whenever a row is written.
   std::optional<uint64_t> lookback;  ///< In seconds, or in that column's units if it is a number.
-  Strings key;              ///< Of an incremental table; empty for its primary key.
+  Strings key;                       ///< Of an incremental table; empty for its primary key.
 
   fs::path file;  ///< May be a pattern.
   Download download;

@@ -120,7 +120,7 @@ TEST_CASE("every history case gives its table", "[cases]") {
     const int step = system == System::ClickHouse ? rounds("DIMSMITH_CASE_STEP", 4) : 1;
     for (const Json& story : cases) {
       if ((&story - cases.data()) % step != 0 && !contains(story.dump(), R"("sql":)")) continue;
-DYNAMIC_SECTION(story.at("name").get<std::string>()) { play(story, system); }
+      DYNAMIC_SECTION(story.at("name").get<std::string>()) { play(story, system); }
     }
   }
 }

@@ -46,8 +46,7 @@ MysqlServer::MysqlServer(bool is_mariadb, const fs::path& certificates) {
 
   const Strings listening = {fmt::format("--port={}", port_), "--bind-address=127.0.0.1",
                              "--socket=" + folder + "/socket"};
-  const Strings own = is_mariadb ? Strings{ "--default-time-zone=+09:00"}
-                                 : Strings{"--mysqlx=0"};
+  const Strings own = is_mariadb ? Strings{"--default-time-zone=+09:00"} : Strings{"--mysqlx=0"};
   const Strings tls = certificates.empty()
                           ? Strings()
                           : Strings{"--ssl-cert=" + (certificates / "server.crt").string(),

@@ -85,7 +85,9 @@ class RowsAsFile {
 };
 
 bool connect(MYSQL* mysql, const Connection& settings) {
-  const auto set = [&](mysql_option option, const auto& value) { mysql_options(mysql, option, &value); };
+  const auto set = [&](mysql_option option, const auto& value) {
+    mysql_options(mysql, option, &value);
+  };
   set(MYSQL_OPT_PROTOCOL, MYSQL_PROTOCOL_TCP);
   set(MYSQL_OPT_LOCAL_INFILE, 1U);
   set(MYSQL_OPT_CONNECT_TIMEOUT, settings.connect_timeout_seconds);

@@ -341,9 +341,11 @@ class MysqlTarget : public SqlTarget {
     const unsigned writers = std::clamp(std::thread::hardware_concurrency(), 2U, 4U);
     for (const Rows& rows : change.inserts) {
       share_among_threads(*rows(), writers, [&](RowStream& share, unsigned writer) {
-        if (mysql_load_data(database_.settings(), locate(new_table_), database_.names(names_of(share.schema())), share, change.table.zone))
+        if (mysql_load_data(database_.settings(), locate(new_table_),
+                            database_.names(names_of(share.schema())), share, change.table.zone))
           return;
-        std::optional<StrictDatabase> helper; MysqlDatabase& connection = writer == 0 ? database_ : helper.emplace(database_.settings());
+        std::optional<StrictDatabase> helper;
+        MysqlDatabase& connection = writer == 0 ? database_ : helper.emplace(database_.settings());
         connection.execute("BEGIN");
         connection.insert(locate(new_table_), share, change.table.zone);
         connection.execute("COMMIT");

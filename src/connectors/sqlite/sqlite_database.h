@@ -32,7 +32,7 @@ class SqliteDatabase : public Database {
   void insert(const std::string& table, RowStream& rows, const Zone& zone) override;
 
   std::string row_hash(const Schema& columns) const override;
- std::string at_or_after(const Column& column, Micros reading) const override;
+  std::string at_or_after(const Column& column, Micros reading) const override;
 
   /// For small results.
   std::vector<TextRow> query(const std::string& sql);
