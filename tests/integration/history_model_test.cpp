@@ -90,7 +90,9 @@ class WithOlderHash : public Engine {
   std::unique_ptr<Engine> new_session() const override { return std::make_unique<WithOlderHash>(); }
   Table stage(RowStream& rows) const override { return engine_->stage(rows); }
   fs::path scratch_parent() const override { return engine_->scratch_parent(); }
-  Table materialize(const std::string& select) override { return engine_->materialize(select); }
+  Table store(const std::string& select, Schema schema) override {
+    return engine_->store(select, std::move(schema));
+  }
   std::string run(const std::string& sql, const std::string& format) override {
     return engine_->run(sql, format);
   }
