@@ -65,6 +65,8 @@ start_clickhouse() {
   <logger><level>warning</level><console>1</console></logger>
   <path>$folder/data/</path> <tmp_path>$folder/tmp/</tmp_path>
   <listen_host>127.0.0.1</listen_host> <http_port>$port</http_port> <tcp_port>$(free_port)</tcp_port>
+  <!-- A server's default. chDB's is 2, with which a mutation of several parts stalls. -->
+  <background_pool_size>16</background_pool_size>
 </clickhouse>
 XML
   export CLICKHOUSE_URL=clickhouse://default@127.0.0.1:$port/default

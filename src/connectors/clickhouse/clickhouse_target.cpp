@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "connectors/clickhouse/filtered_rows.h"
 #include "connectors/clickhouse/plain_columns.h"
+#include "connectors/clickhouse/quick_scans.h"
 #include "connectors/clickhouse/switchover.h"
 #include "connectors/clickhouse/table_lock.h"
 #include "data/function_stream.h"
@@ -44,6 +45,7 @@ Settings settings_for(const Connection& connection, const Profile& profile) {
       {"use_query_condition_cache", "0"},
   };
   Settings settings = profile.for_whole_results();
+  settings.insert(kQuickScans.begin(), kQuickScans.end());
   const Strings names = spell_each(wanted, [](const auto& each) { return sql::text(each.first); });
   for (const TextRow& row : sql::parse_tab_separated(client.run(
            fmt::format("SELECT name FROM system.settings WHERE name IN ({})", join(names)),

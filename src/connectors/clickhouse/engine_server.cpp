@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "connectors/clickhouse/quick_scans.h"
 #include "engine/settings.h"
 #include "engine/sql.h"
 
@@ -66,6 +67,7 @@ EngineServer::EngineServer(Connection stated) : connection(std::move(stated)) {
   // One row, which no limit on results cuts. What `compatibility` changes goes when that does.
   settings = kOnAServer;
   settings.insert(kSqlSettings.begin(), kSqlSettings.end());
+  settings.insert(kQuickScans.begin(), kQuickScans.end());
   const TextRow changed =
       ask(fmt::format("SELECT arrayStringConcat(groupArray(concat(name, '=', default)), '\\n'), "
                       "getSetting('readonly'), toString((serverUUID(), hostName(), tcpPort())) "

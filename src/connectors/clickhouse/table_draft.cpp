@@ -349,7 +349,8 @@ void TableDraft::copy(const std::string& twin, const Strings& partitions,
 void TableDraft::send(const std::string& table, RowStream& rows) const {
   FunctionStream named(
       rows.schema(), [&] { return next_with_names(rows); }, rows.server_query());
-  table_.fill(table, named);
+  // A heap has none of the table's defaults.
+  (table == now().name() ? table_ : table_.beside({})).fill(table, named);
 }
 
 TableDraft::Heap TableDraft::heap_of(RowStream& rows) const {
