@@ -136,6 +136,21 @@ TEST_CASE("each node of a cluster gets all rows of some keys", "[remote]") {
   CHECK(cluster.staging_tables(connection) == 0);
 }
 
+TEST_CASE("the engine needs no more than the documented grants", "[remote]") {
+  const ClickHouseCluster& cluster = ClickHouseCluster::shared();
+  for (const size_t node : {0, 1}) cluster.node(node).query("CREATE DATABASE staging");
+  Connection connection = cluster.node(0).connection();
+  connection.user = "stager";
+  connection.database = "staging";
+  {
+    const auto engine = new_engine(connection, "two");
+    const Table rows = engine->stage(*new_engine()->query("SELECT number AS n FROM numbers(9)"));
+    const auto all = [](const std::string& from) { return "SELECT * FROM " + from; };
+    CHECK(engine->materialize_by_key(all(rows.from), "n", all).rows == 9);
+  }
+  CHECK(cluster.staging_tables(connection) == 0);
+}
+
 TEST_CASE("a server that cannot be the engine is refused by name", "[remote]") {
   const auto use = [](const Connection& connection, const std::string& cluster = {}) {
     new_engine(connection, cluster)->execute("SELECT 1");

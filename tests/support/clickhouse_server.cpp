@@ -37,6 +37,16 @@ constexpr const char* kLoaderGrants = R"(<grants>
   <query>GRANT SELECT ON system.mutations</query>
 </grants><databases><loaded><policed><filter>id != 2</filter></policed></loaded></databases>)";
 
+// And these, those of docs/engine.md.
+constexpr const char* kEngineGrants = R"(<grants>
+  <query>GRANT SELECT, INSERT, CREATE TABLE, DROP TABLE ON staging.*</query>
+  <query>GRANT TABLE ENGINE ON Log</query>
+  <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
+  <query>GRANT SELECT ON system.processes</query>
+  <query>GRANT REMOTE ON *.*</query>
+  <query>GRANT SELECT ON system.clusters</query>
+</grants>)";
+
 constexpr const char* kOddProfile = R"(<odd>
   <join_default_strictness>ANY</join_default_strictness>
   <transform_null_in>1</transform_null_in>
@@ -89,6 +99,7 @@ void ClickHouseServer::configure(const std::string& clusters) {
                        user_xml("odd", kPassword, "odd") + user_xml("reader", kPassword, "reader") +
                        user_xml("capped", kPassword, "capped") + user_xml("default", "") +
                        user_xml("loader", kPassword, "default", kLoaderGrants) +
+                       user_xml("stager", kPassword, "default", kEngineGrants) +
                        user_xml(kUser, kPassword) + "</users></yandex>");
   start();
 }

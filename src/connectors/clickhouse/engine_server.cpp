@@ -103,7 +103,7 @@ std::vector<Connection> EngineServer::nodes_of(const std::string& cluster) const
   // system.clusters has only the native ports. To this function each replica is a shard.
   const std::vector<TextRow> ports = with_context(fmt::format("cluster '{}'", cluster), [&] {
     return ask(fmt::format(
-        "SELECT _shard_num, getServerPort('{}') FROM clusterAllReplicas({}, system.one) "
+        "SELECT _shard_num, getServerPort('{}') FROM clusterAllReplicas({}, numbers(1)) "
         "SETTINGS skip_unavailable_shards = 1",
         connection.tls ? "https_port" : "http_port", sql::text(cluster)));
   });
