@@ -34,7 +34,6 @@ done
 differences=$($run_sql in_clickhouse/sql/differences.sql)
 ((differences == 0)) || die "$differences versions differ between dw.baseline and dw.d_customer"
 say "Both tables hold the same $(clickhouse 'SELECT count() FROM dw.d_customer') versions"
-say "Nights 4 to $aged took up to $(sort -n between.time | tail -n 1) microseconds"
 
 report "A night in ClickHouse, against a rebuild in SQL" early early_rebuild
 report "The same after $aged nights" late late_rebuild

@@ -45,13 +45,14 @@ Settings settings_for(const Connection& connection, const Profile& profile) {
       {"use_query_condition_cache", "0"},
   };
   Settings settings = profile.for_whole_results();
-  settings.insert(kQuickScans.begin(), kQuickScans.end());
+
   const Strings names = spell_each(wanted, [](const auto& each) { return sql::text(each.first); });
   for (const TextRow& row : sql::parse_tab_separated(client.run(
            fmt::format("SELECT name FROM system.settings WHERE name IN ({})", join(names)),
            settings))) {
     settings.insert(*wanted.find(row.at(0).value()));
   }
+  settings.insert(kQuickScans.begin(), kQuickScans.end());
   return settings;
 }
 

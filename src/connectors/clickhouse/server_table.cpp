@@ -95,10 +95,7 @@ ServerTable::ServerTable(const Connection& connection, PlainTable rules, Setting
     database_ = database["name"];
     database_engine_ = database["engine"];
   }
-  if (is_modern_) {
-    settings_.insert(kWriting.begin(), kWriting.end());
-    client_ = Client(connection, "dimsmith-table-");
-  }
+  if (is_modern_) settings_.insert(kWriting.begin(), kWriting.end());
   takes_parts_ = is_modern_ && (rules_.engine.empty() || is_local_merge_tree(rules_.engine));
   engine_ = rules_.engine.substr(0, rules_.engine.find_first_of("( \n"));
 }
@@ -169,7 +166,12 @@ void ServerTable::require_whole_rows() const {
 
 std::string ServerTable::run(const std::string& sql, Settings settings) const {
   settings.insert(settings_.begin(), settings_.end());
-  return client_.run(sql, settings);
+  return patient_client().run(sql, settings);
+}
+
+/// One statement may copy a whole table. A read-only user is refused this client's settings.
+Client ServerTable::patient_client() const {
+  return is_modern_ ? Client(client_.connection(), "dimsmith-table-") : client_;
 }
 
 std::vector<TextRow> ServerTable::rows(const std::string& select, Settings settings) const {
@@ -182,8 +184,9 @@ uint64_t ServerTable::count(const std::string& from) const {
 
 uint64_t ServerTable::fill_in_server(const std::string& table, const RowStream& rows) const {
   const ServerQuery& query = *rows.server_query();
-  Settings settings = settings_;
+  Settings settings = kWriting;
   settings.insert(query.settings.begin(), query.settings.end());
+  settings.insert(settings_.begin(), settings_.end());
   // A default such as today() must not be worked out in the query's time zone.
   const bool has_defaults =
       columns_ && std::ranges::any_of(*columns_, [&](const StoredColumn& column) {
@@ -191,7 +194,7 @@ uint64_t ServerTable::fill_in_server(const std::string& table, const RowStream& 
       });
   const std::string first = has_defaults ? make_heap(rows.schema()) : table;
   const std::string names = sql::names(names_of(rows.schema()));
-  const uint64_t count = run_insert(client_,
+  const uint64_t count = run_insert(patient_client(),
                                     fmt::format("INSERT INTO {} ({}) SELECT * FROM {}", first,
                                                 names, sql::subquery(query.select)),
                                     settings);

@@ -76,6 +76,7 @@ class ServerTable {
   void swap_with(const std::string& twin);
 
  private:
+  Client patient_client() const;
   uint64_t fill_in_server(const std::string& table, const RowStream& rows) const;
 
   Client client_;
