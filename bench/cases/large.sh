@@ -3,4 +3,5 @@
 
 workload large
 seed large $((rows * 10))
-shape large "A night, 1% changed, $((rows * 10)) rows"
+first_loads large
+time_nights large "A night, 1% changed, $((rows * 10)) rows"

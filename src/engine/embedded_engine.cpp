@@ -309,6 +309,8 @@ void limit_embedded_engine(uint64_t bytes, size_t jobs) {
   statement_memory = (bytes - kOutsideStatements) / jobs;
 }
 
+bool is_embedded_engine_limited() { return statement_memory > 0; }
+
 void remove_embedded_engine_files() noexcept {
   if (shared_runtime != nullptr) runtime().scratch().remove();
 }

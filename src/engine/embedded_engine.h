@@ -17,6 +17,7 @@ constexpr uint64_t kLeastMemory = 500'000'000;
 /// Makes joins, sorts and groups spill to that folder early enough for `jobs` of them to fit in
 /// `bytes`, and fails a statement that would still need more. Call it before the first statement.
 void limit_embedded_engine(uint64_t bytes, size_t jobs);
+bool is_embedded_engine_limited();
 
 /// Removes that folder. For the end of the process: the engine is of no use afterwards.
 void remove_embedded_engine_files() noexcept;

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "engine/embedded_engine.h"
 #include "pipeline/claims.h"
 #include "pipeline/copy_job.h"
 #include "pipeline/guesses.h"
@@ -114,7 +115,8 @@ class Worker {
                        {.time = options_.time,
                         .allow_deletes = options_.allow_deletes,
                         .access = writes ? Access::Write : Access::Read,
-                        .state_folder = workspace_.project.state_folder()});
+                        .state_folder = workspace_.project.state_folder(),
+                        .saves_memory = is_embedded_engine_limited()});
     load.plan();
     if (writes) {
       load.commit(last_moment);

@@ -62,7 +62,7 @@ std::optional<int64_t> ChangeColumn::highest_in(const std::string& from) const {
   return found;
 }
 
-std::string ChangeColumn::since(int64_t value) const {
+std::string ChangeColumn::from_lookback(int64_t value) const {
   if (!is_time()) {
     const int64_t lowest = std::numeric_limits<int64_t>::min() + lookback_;
     return fmt::format("{} >= {}", database_.name(column_.name),
@@ -77,14 +77,15 @@ std::string ChangeColumn::since(int64_t value) const {
                                floor_to(from, column_.type.kind == Kind::Date ? kDay : kSecond));
 }
 
-std::string ChangeColumn::after(int64_t value) const {
-  if (is_time()) return database_.at_or_after(column_, value + native::tick(column_.type.plain()));
-  return fmt::format("{} > {}", database_.name(column_.name), value);
-}
-
-Micros ChangeColumn::time_to_settle() const {
-  if (!is_time()) return kHour;
-  return std::max(lookback_, kHour) + native::tick(column_.type.plain());
+std::string ChangeColumn::since(int64_t value, Micros reread) const {
+  const Micros tick = native::tick(column_.type.plain());
+  // A number, such as that of a batch, may be written again at any time.
+  const bool is_settled = is_time() && reread >= std::max(lookback_, kHour) + tick;
+  const std::string recent =
+      is_settled ? database_.at_or_after(column_, value + tick) : from_lookback(value);
+  return column_.type.nullable
+             ? fmt::format("{} OR {} IS NULL", recent, database_.name(column_.name))
+             : recent;
 }
 
 std::string filtered(const std::string& relation, Strings conditions) {

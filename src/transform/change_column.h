@@ -23,13 +23,12 @@ class ChangeColumn {
 
   /// Of a quoted table. A time in the future does not count: later writes would come before it.
   std::optional<int64_t> highest(const std::string& table) const;
-  /// Conditions for the rows from a lookback before that value on, and for those beyond the value.
-  std::string since(int64_t value) const;
-  std::string after(int64_t value) const;
-  /// How long after a value was first seen a row may yet be committed with it.
-  Micros time_to_settle() const;
+  /// A condition for the rows from a lookback before that value on, and for those with NULL. A time
+  /// that was `reread` long enough after it was first seen needs no lookback any more.
+  std::string since(int64_t value, Micros reread = 0) const;
 
  private:
+  std::string from_lookback(int64_t value) const;
   std::optional<int64_t> highest_in(const std::string& from) const;
 
   Database& database_;

@@ -65,7 +65,7 @@ void DimensionLoad::record_adoption(LoadRecord& record) {
 }
 
 Rows DimensionLoad::ahead_of_time(const RowSet& rows) const {
-  if (!is_large() || changes_.updates.empty() || !engine_.server().empty())
+  if (!overlaps() || changes_.updates.empty() || !engine_.server().empty())
     return rows.rows(engine_);
   const std::shared_future<Table> stored = aside([rows](Engine& session) {
     Schema schema;
@@ -140,7 +140,7 @@ Checksum DimensionLoad::checksum_of_altered(Engine& session, Target& target) con
 
 std::future<std::optional<Checksum>> DimensionLoad::checksum_of_untouched() const {
   const bool follows_baseline = cache_ && baseline_ && layout_.evolution.empty();
-  if (follows_baseline && is_large() && changes_.altered && !connection_.host.empty()) {
+  if (follows_baseline && overlaps() && changes_.altered && !connection_.host.empty()) {
     // Until the commit, a second connection sees the rows as they were.
     return aside([this](Engine& session) -> std::optional<Checksum> {
       try {

@@ -93,6 +93,7 @@ void DimensionLoad::plan() {
   changes_ = {.last_tk = basis_.last_tk, .last_event_id = basis_.last_event_id};
   if (!are_events()) {
     plan_snapshot();
+    guard_deletes();
     changes_.counts.read = fingerprints_.rows;
     return;
   }
@@ -111,61 +112,66 @@ void DimensionLoad::plan() {
 
 void DimensionLoad::take_all_rows() { incoming_.emplace(layout_, all_rows_.emplace(rows_.all())); }
 
-bool DimensionLoad::try_digests() {
+void DimensionLoad::plan_snapshot() {
+  if (plan_from_digests()) return;
+  take_all_rows();
+  if (coming_baseline_.valid()) baseline_ = coming_baseline_.get();
+  fingerprints_ = engine_.store(prints_.of(*incoming_), prints_.schema());
+  if (!table_.exists()) {
+    incoming_->check_values(engine_, false);
+    incoming_->check_keys_unique(engine_);
+    changes_ = first_versions(layout_, basis_, *incoming_);
+  } else if (baseline_) {
+    plan_touched();
+  } else {
+    plan_keys(*incoming_, "", look_up(""), "");
+  }
+}
+
+bool DimensionLoad::plan_from_digests() {
   if (!coming_baseline_.valid() || !rows_.is_cheap_in_parts() || !is_large()) return false;
   try {
     fingerprints_ = prints_.of(rows_);
-    return true;
   } catch (const Error& error) {
     // If the fault is in the rows, computing them says it better.
     log::debug("no digests: {}", error.what());
     return false;
   }
-}
-
-void DimensionLoad::plan_snapshot() {
-  const bool has_digests = try_digests();
-  if (!has_digests) take_all_rows();
-  if (coming_baseline_.valid()) baseline_ = coming_baseline_.get();
-  if (!has_digests || !plan_touched()) {
-    if (!incoming_) take_all_rows();
-    fingerprints_ = engine_.store(prints_.of(*incoming_), prints_.schema());
-    if (!table_.exists()) {
-      incoming_->check_values(engine_, false);
-      incoming_->check_keys_unique(engine_);
-      changes_ = first_versions(layout_, basis_, *incoming_);
-    } else if (baseline_) {
-      plan_touched();
-    } else {
-      plan_keys(*incoming_, "", look_up(""), "");
-    }
-  }
-  guard_deletes();
+  baseline_ = coming_baseline_.get();
+  return plan_touched();
 }
 
 bool DimensionLoad::plan_touched() {
   const Table touched =
       touched_keys(engine_, prints_, fingerprints_, baseline_->fingerprints, basis_.close_missing);
-  const std::string keys = "SELECT * FROM " + touched.from;
   any_touched_ = touched.rows > 0;
   uint64_t untouched = fingerprints_.rows;
   if (any_touched_) {
+    const std::string keys = "SELECT * FROM " + touched.from;
     // Looking up many keys is slower than reading the whole table.
     const std::string looked_up =
         touched.rows > 1000 + baseline_->fingerprints.rows / 3 ? "" : keys;
     std::future<StoredRows> stored = look_up(looked_up);
-    const auto with_keys = [&](const Table& rows) {
-      return Incoming(layout_, rows).with_keys(keys);
-    };
-    const Incoming incoming(layout_, all_rows_
-                                         ? engine_.store(with_keys(*all_rows_), rows_.schema())
-                                         : rows_.few(with_keys));
-    if (!all_rows_ && !agree(engine_, prints_, fingerprints_, keys, incoming)) return false;
-    untouched -= incoming.rows();
-    plan_keys(incoming, keys, std::move(stored), looked_up);
+    const std::optional<Table> rows = rows_with_keys(keys);
+    if (!rows) return false;
+    untouched -= rows->rows;
+    plan_keys({layout_, *rows}, keys, std::move(stored), looked_up);
   }
   changes_.counts.unchanged += untouched;
   return true;
+}
+
+std::optional<Table> DimensionLoad::rows_with_keys(const std::string& keys) {
+  const auto with_keys = [&](const Table& rows) { return Incoming(layout_, rows).with_keys(keys); };
+  if (all_rows_) return engine_.store(with_keys(*all_rows_), rows_.schema());
+  try {
+    Table rows = rows_.few(with_keys);
+    if (agree(engine_, prints_, fingerprints_, keys, {layout_, rows})) return rows;
+  } catch (const Error& error) {
+    // The engine may work out the key of a row that the SELECT's own WHERE would have dropped.
+    log::debug("cannot compute a few rows: {}", error.what());
+  }
+  return std::nullopt;
 }
 
 std::future<StoredRows> DimensionLoad::look_up(const std::string& keys) const {

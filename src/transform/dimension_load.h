@@ -16,6 +16,7 @@ struct LoadOptions {
   bool allow_deletes = false;
   Access access = Access::Write;  ///< Read is enough for all but commit().
   fs::path state_folder;
+  bool saves_memory = false;  ///< Then the engine runs one statement at a time.
   /// From this many versions on, it pays to take steps side by side, and to compute
   /// only the rows whose fingerprints differ.
   int64_t large_table = 50'000;
@@ -42,13 +43,14 @@ class DimensionLoad {
 
  private:
   bool are_events() const { return basis_.are_events; }
+  bool overlaps() const { return is_large() && !options_.saves_memory; }
   bool is_large() const { return basis_.last_tk >= options_.large_table; }
-  /// Calls `work` with a session: for a large table at once, on a thread of its own, and otherwise
-  /// when its result is asked for.
+  /// Calls `work` with a session: if steps overlap, at once and on a thread of its own, and
+  /// otherwise when its result is asked for.
   template <typename Work>
   auto aside(Work work) const {
-    return std::async(is_large() ? std::launch::async : std::launch::deferred, [this, work] {
-      return is_large() ? work(*engine_.new_session()) : work(engine_);
+    return std::async(overlaps() ? std::launch::async : std::launch::deferred, [this, work] {
+      return overlaps() ? work(*engine_.new_session()) : work(engine_);
     });
   }
   bool flag_is_new() const;
@@ -61,10 +63,12 @@ class DimensionLoad {
 
   void plan_snapshot();
   void take_all_rows();
-  /// Fingerprints the rows without computing them. False if that cannot be done.
-  bool try_digests();
-  /// Plans the keys whose fingerprints differ. False if the SELECT proves to vary from run to run.
+  /// Plans from digests, without computing all rows. False if that cannot be done.
+  bool plan_from_digests();
+  /// Plans the keys whose fingerprints differ. False if digests prove not to serve.
   bool plan_touched();
+  /// Nothing if they are not the rows that were fingerprinted, or cannot be computed apart.
+  std::optional<Table> rows_with_keys(const std::string& keys);
   /// Starts to read the versions of the keys that the SELECT `keys` gives, or of all if it is
   /// empty.
   std::future<StoredRows> look_up(const std::string& keys) const;

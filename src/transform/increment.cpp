@@ -82,13 +82,11 @@ Increment::Increment(Engine& engine, const Transform& transform, Source& source,
   source.incremental.clear();
   if (!reached) return;
   is_partial_ = true;
-  std::string recent = changes.since(*reached);
-  if (changes.column().type.nullable)
-    recent += " OR " + database.name(changes.column().name) + " IS NULL";
+
   std::vector<SqlText::Piece>& where = source.where.pieces;
   if (!where.empty()) where.push_back({"\n) AND ("});
   where.insert(where.begin(), {"("});
-  where.push_back({recent + ")"});
+  where.push_back({changes.since(*reached) + ")"});
 }
 
 bool Increment::table_has_rows(const Copy& copy) const {

@@ -127,14 +127,8 @@ uint64_t IncrementalRead::fetch(KeptCopy& copy, const std::string& condition, co
 bool IncrementalRead::refresh(KeptCopy& copy, Note& note, const Open& open) {
   uint64_t fetched = 0;
   if (changes_ && !note.mark) return false;
-  if (changes_) {
-    // Rows that were read again long after their value was written need no third reading.
-    const bool is_settled = note.read_at - note.marked_at >= changes_->time_to_settle();
-    std::string recent = is_settled ? changes_->after(*note.mark) : changes_->since(*note.mark);
-    if (changes_->column().type.nullable)
-      recent += " OR " + database_.name(changes_->column().name) + " IS NULL";
-    fetched = fetch(copy, recent, open);
-  }
+  if (changes_)
+    fetched = fetch(copy, changes_->since(*note.mark, note.read_at - note.marked_at), open);
   const TableDigest::Difference difference = digest_->reconcile(copy, note.differed);
   note.differed = difference.any;
   if (difference.is_too_large) return false;

@@ -187,17 +187,12 @@ class Tree {
 
 }  // namespace
 
-std::vector<Lineage> trace_columns(const Strings& query_tree,
-                                   const std::map<std::string, Schema>& sources) {
+Tracing trace_columns(const Strings& query_tree, const std::map<std::string, Schema>& sources) {
   if (query_tree.empty()) return {};
   const Tree tree(query_tree, sources);
-  std::vector<Lineage> columns = tree.trace_select(0);
-  if (tree.only_joins()) tree.name_carriers(columns);
-  return columns;
-}
-
-bool only_joins(const Strings& query_tree, const std::map<std::string, Schema>& sources) {
-  return !query_tree.empty() && Tree(query_tree, sources).only_joins();
+  Tracing tracing{tree.trace_select(0), tree.only_joins()};
+  if (tracing.only_joins) tree.name_carriers(tracing.columns);
+  return tracing;
 }
 
 }  // namespace dimsmith

@@ -22,12 +22,14 @@ struct Lineage {
   std::string carrier;
 };
 
-/// Whether the SELECT only joins, filters and computes row by row, so that a few of its rows cost
-/// much less than all.
-bool only_joins(const Strings& query_tree, const std::map<std::string, Schema>& sources);
+struct Tracing {
+  /// One for each column of the SELECT; fewer if the text has a shape that we do not know.
+  std::vector<Lineage> columns;
+  /// Whether it only joins, filters and computes row by row, so that a few of its rows cost much
+  /// less than all.
+  bool only_joins = false;
+};
 
-/// One for each column of the SELECT; fewer if the text has a shape that we do not know.
-std::vector<Lineage> trace_columns(const Strings& query_tree,
-                                   const std::map<std::string, Schema>& sources);
+Tracing trace_columns(const Strings& query_tree, const std::map<std::string, Schema>& sources);
 
 }  // namespace dimsmith

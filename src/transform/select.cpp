@@ -103,14 +103,12 @@ void Select::analyse() {
                      fmt::format("SELECT * FROM null({})", sql::text(sql::structure(columns))));
   }
   schema_ = session_->describe(sql_);
-  const Strings tree = session_->query_tree(sql_);
-  lineages_ = trace_columns(tree, sources_);
-  only_joins_ = only_joins(tree, sources_);
-  if (lineages_.size() != schema_.size()) lineages_.assign(schema_.size(), {});
+  tracing_ = trace_columns(session_->query_tree(sql_), sources_);
+  if (tracing_.columns.size() != schema_.size()) tracing_.columns.assign(schema_.size(), {});
   Strings names;
   for (size_t i = 0; i < schema_.size(); ++i) {
     auto& [name, type] = schema_[i];
-    const auto& [source_type, column_name, binary, carrier] = lineages_[i];
+    const auto& [source_type, column_name, binary, carrier] = tracing_.columns[i];
     if (source_type && source_type->name == type.name)
       type = source_type->with_nullable(type.nullable);
     type.binary = type.binary || (binary && type.kind == Kind::String);
@@ -153,24 +151,28 @@ void Select::define_sources(const std::vector<Digest>& digests) {
       raw.push_back(raw_column(raw.size()));
     }
     const auto place_of = [&](size_t position) {
-      return static_cast<size_t>(std::ranges::find(spellings, lineages_[position].column_name) -
-                                 spellings.begin());
+      return static_cast<size_t>(
+          std::ranges::find(spellings, tracing_.columns[position].column_name) - spellings.begin());
     };
     Strings values = raw;
     for (const auto& [positions, value] : digests) {
-      if (lineages_[positions.front()].carrier != name) continue;
+      if (tracing_.columns[positions.front()].carrier != name) continue;
       values.at(place_of(positions.front())) =
           value(spell_each(positions, [&](size_t position) { return raw.at(place_of(position)); }));
     }
     const std::string select = values == raw ? input.select
                                              : fmt::format("SELECT {} FROM ({})", join(values),
                                                            sql::renamed(input.select, raw));
-    explaining_failures(
-        [&, source = name] { session_->define(source, sql::renamed(select, spellings)); });
+    const bool is_as_it_came = values == raw && spellings == names_of(input.schema);
+    explaining_failures([&, source = name] {
+      session_->define(source, is_as_it_came ? select : sql::renamed(select, spellings));
+    });
   }
 }
 
-Strings Select::carriers() const { return spell_each(lineages_, std::mem_fn(&Lineage::carrier)); }
+Strings Select::carriers() const {
+  return spell_each(tracing_.columns, std::mem_fn(&Lineage::carrier));
+}
 
 Table Select::unstored() const { return {.schema = schema_, .from = sql::subquery(sql_)}; }
 
@@ -183,17 +185,13 @@ Table Select::digested(const std::vector<Digest>& digests, const Query& query,
 Table Select::few(const Query& query) {
   define_sources({});
   // The engine does not know that the left side of each join is now the small one.
-  const std::string select = query(unstored()) + " SETTINGS query_plan_join_swap_table = 1";
-  Table rows;
-  explaining_failures([&] { rows = session_->store(select, schema_); });
-  return rows;
+  return session_->store(query(unstored()) + " SETTINGS query_plan_join_swap_table = 1", schema_);
 }
 
 Table Select::all() {
   define_sources({});
   Table rows;
-  explaining_failures([&] { rows = session_->materialize(sql::renamed(sql_, names_of(schema_))); });
-  rows.schema = schema_;
+  explaining_failures([&] { rows = session_->store(sql_, schema_); });
   if (!transform_.checks.empty()) session_->define("result", "SELECT * FROM " + rows.from);
   for (const Check& check : transform_.checks) run_check(check);
   return rows;

@@ -39,7 +39,9 @@ class Select : public PendingRows {
 
   /// Runs it, and then the transform's checks. Throws for a check that fails.
   Table all() override;
-  bool is_cheap_in_parts() const override { return only_joins_ && transform_.checks.empty(); }
+  bool is_cheap_in_parts() const override {
+    return tracing_.only_joins && transform_.checks.empty();
+  }
   Strings carriers() const override;
   Table digested(const std::vector<Digest>& digests, const Query& query,
                  const Schema& its_columns) override;
@@ -63,8 +65,7 @@ class Select : public PendingRows {
   std::map<std::string, Schema> sources_;  ///< With the names that the SELECT uses.
   std::shared_future<Inputs> inputs_;
   Schema schema_;
-  std::vector<Lineage> lineages_;
-  bool only_joins_ = false;
+  Tracing tracing_;
 };
 
 }  // namespace dimsmith

@@ -6,6 +6,7 @@
 #include "connectors/declared_types.h"
 #include "connectors/file/file_source.h"
 #include "engine/conform.h"
+#include "engine/sql.h"
 
 namespace dimsmith {
 namespace {
@@ -132,8 +133,10 @@ Input Sources::take(Engine& session, const Source& source) {
     Schema wanted = own_columns(session, reading->columns, source);
     std::erase_if(wanted,
                   [&](const Column& column) { return !reading->needed.contains(column.name); });
-    return Input{wanted, conformed(session, "SELECT * FROM " + table.from, table.schema, wanted),
-                 table};
+    const std::string select = "SELECT * FROM " + table.from;
+    // Each level of subqueries costs the engine about a millisecond to plan.
+    const bool fits = sql::structure(table.schema) == sql::structure(wanted);
+    return Input{wanted, fits ? select : conformed(session, select, table.schema, wanted), table};
   });
 }
 

@@ -55,6 +55,16 @@ std::vector<Slot> slots_for(const Schema& columns) {
   return slots;
 }
 
+/// It stays the same when a column is widened by hand.
+std::string hash_at_any_width(const std::vector<Slot>& slots) {
+  return short_hash(spell_each(slots, [](const Slot& slot) {
+    const Type& type = slot.after.type;
+    if (type.is_time()) return micros_of(slot.alias, type);
+    if (type.kind == Kind::Float) return fmt::format("toFloat64({})", slot.alias);
+    return type.kind == Kind::String ? slot.alias : fmt::format("toString({})", slot.alias);
+  }));
+}
+
 /// `parts` are the point's, from the undo log.
 bool altered_rows_differ(Engine& engine, Target& target, const Layout& layout,
                          const UndoPoint& point, const std::vector<StoredRows>& parts) {
@@ -101,12 +111,13 @@ Checksum digest_of_updated(Engine& engine, const Layout& layout, const std::stri
   Strings parts;
   for (const RowSet& update : updates) {
     const Strings updated = aliases_of(update.slots);
-    Strings others = aliases_of(layout.slots());
+    std::vector<Slot> others = layout.slots();
     std::erase_if(others,
-                  [&](const std::string& alias) { return alias != "tk" && has(updated, alias); });
-    parts.push_back(fmt::format("SELECT {} AS hash FROM ({})", short_hash(updated), update.select));
+                  [&](const Slot& slot) { return slot.alias != "tk" && has(updated, slot.alias); });
+    parts.push_back(
+        fmt::format("SELECT {} AS hash FROM ({})", hash_at_any_width(update.slots), update.select));
     parts.push_back(fmt::format("SELECT {} FROM ({}) WHERE tk IN (SELECT tk FROM ({}))",
-                                short_hash(others), rows, update.select));
+                                hash_at_any_width(others), rows, update.select));
   }
   const TextRow sums = engine
                            .texts(fmt::format("SELECT intDiv(count(), 2), sum(hash) FROM ({})",

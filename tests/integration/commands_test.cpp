@@ -157,9 +157,22 @@ TEST_CASE("undo takes loads back one by one, and publishes again", "[commands]")
 
   const std::string edit =
       GENERATE("UPDATE d SET name = 'x' WHERE tk = 6", "UPDATE d SET version = 7 WHERE tk = 6",
-               "DELETE FROM d WHERE tk = 2");
+               "DELETE FROM d WHERE tk = 2", "UPDATE d SET name = 'x' WHERE tk = 2",
+               "UPDATE d SET version = 7 WHERE tk = 2");
   project.db.execute({edit});
   CHECK_THAT(project.fail_with(1, {"undo", "t"}), Contains("have been edited since"));
+}
+
+TEST_CASE("undo takes a column that was widened by hand for no edit", "[commands]") {
+  const DimensionProject project(System::MariaDb);
+  for (const int day : {1, 2}) {
+    project.set_select(fmt::format("SELECT toInt32(1) AS id, toDecimal32({}, 1) AS n", day));
+    project.load(day);
+  }
+  project.db.execute(
+      {"ALTER TABLE d MODIFY tk BIGINT UNSIGNED, MODIFY version BIGINT, MODIFY n DECIMAL(20, 1)"});
+  project.succeed({"undo", "t"});
+  CHECK(project.versions("n") == Strings{"1.0|1|first|open"});
 }
 
 TEST_CASE("undo of the first load empties the table, and then has nothing to do", "[commands]") {

@@ -71,6 +71,8 @@ TEST_CASE("digests find the same changes as whole rows", "[digests]") {
        "JOIN a ON a.id = home WHERE n != 'bob'",
        "c,,,,,"},
       {"SELECT c.id, name, zip FROM c JOIN a ON a.id = home AND zip > score", "c,c,"},
+      {"SELECT toUInt32(if(c.id = 7, 'n/a', toString(c.id))) AS id, name FROM c WHERE c.id != 7",
+       ",c"},
       {"SELECT home AS id, max(name) AS name FROM c GROUP BY home", ","},
       {"SELECT id, name FROM c WHERE name IN (SELECT name FROM c WHERE id < 2)", ","},
   }));

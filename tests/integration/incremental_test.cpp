@@ -9,6 +9,7 @@
 #include "base/digest.h"
 #include "support/clickhouse_cluster.h"
 #include "support/dimension_project.h"
+#include "transform/change_column.h"
 
 namespace dimsmith::test {
 namespace {
@@ -249,6 +250,21 @@ TEST_CASE("a join of incremental sources, --full and erase", "[incremental]") {
   CHECK(is_kept());
   ways.succeed({"erase", "t", "1"});
   CHECK_FALSE(is_kept());
+}
+
+TEST_CASE("small numbers hash apart, and a batch number is always read again", "[incremental]") {
+  const DimensionProject project(System::MariaDb);
+  project.db.execute(
+      {"CREATE TABLE s (id INT PRIMARY KEY)", "INSERT INTO s VALUES (1), (10), (20)"});
+  project.set_transform(R"(<source name="s" connection="db" table="s" incremental="*"/>)");
+  project.load(1);
+  project.db.execute({"UPDATE s SET id = 3 WHERE id = 1"});
+  CHECK(project.load(2) == "1 0 0 1 2");
+
+  const Schema columns = {{"id", Type::integer(32)}};
+  const ChangeColumn batch(project.db.session(), project.db.connection(),
+                           {.table = "s", .incremental = "id", .lookback = 1}, columns, 0);
+  CHECK(batch.since(20, 30 * kDay) == "`id` >= 19");
 }
 
 }  // namespace dimsmith::test

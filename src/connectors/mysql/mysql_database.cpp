@@ -100,6 +100,8 @@ std::string hash_of_numbers(const Database& database, const Schema& columns) {
       return {};
     }
   }
+  // A small number would leave only as many remainders.
+  if (!hash.empty()) add("2654435761");
   return hash;
 }
 

@@ -61,13 +61,15 @@ class RowsAsFile {
   void add_row() {
     const size_t columns = row_.schema().size();
     for (size_t i = 0; i < columns; ++i) {
-      row_.is_null(i) ? add_raw("\\N") : add_escaped(row_.text(i));
+      if (row_.is_null(i)) {
+        text_ += "\\N";
+      } else {
+        add_escaped(row_.text(i));
+      }
       text_ += i + 1 < columns ? '\t' : '\n';
     }
     ++count;
   }
-
-  void add_raw(std::string_view text) { text_ += text; }
 
   void add_escaped(std::string_view value) {
     size_t done = 0;
@@ -76,7 +78,7 @@ class RowsAsFile {
       text_.append(value, done, i - done) += '\\';
       done = i;
     }
-    add_raw(value.substr(done));
+    text_ += value.substr(done);
   }
 
   RowCursor row_;
