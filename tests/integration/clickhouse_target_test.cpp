@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "connectors/clickhouse/client.h"
+#include "connectors/clickhouse/table_writer.h"
 #include "connectors/registry.h"
 #include "data/batch_builder.h"
 #include "data/row_cursor.h"
@@ -20,6 +21,7 @@ namespace {
 
 using Catch::Contains;
 using Creation = Evolution::Creation;
+using Mode = PlainTable::Mode;
 using Test = Condition::Test;
 
 const Column kId{"id", Type::integer(64)};
@@ -37,6 +39,10 @@ std::unique_ptr<Target> locked(const Connection& connection, const std::string& 
   std::unique_ptr<Target> target = open_target(connection, Access::Write);
   REQUIRE(target->lock(table, 30));
   return target;
+}
+
+void copy_into(const Connection& connection, const PlainTable& table, const Rows& rows) {
+  clickhouse::open_writer(connection, table, "test", Access::Write)->write({}, *rows(), [] {});
 }
 
 /// Takes a table of one row, its own companion, and its share of another to that step.
@@ -312,6 +318,7 @@ TEST_CASE("what cannot be swapped safely is refused by name", "[chtarget]") {
       .run("CREATE DATABASE " + ordinary.database + " ENGINE = Ordinary",
            {{"allow_deprecated_database_ordinary", "1"}});
   CHECK_THROWS_WITH(locked(ordinary), Contains("has the engine Ordinary"));
+  CHECK_THROWS_WITH(locked(server.connection()), Contains("has the engine Overlay"));
 
   db.execute({"CREATE TABLE folding (id Int64 NOT NULL) ENGINE = ReplacingMergeTree ORDER BY id",
               "CREATE TABLE t (id Int64 NOT NULL) ORDER BY id", "CREATE TABLE busy AS t",
@@ -335,6 +342,98 @@ TEST_CASE("what cannot be swapped safely is refused by name", "[chtarget]") {
       locked(policed, "policed")
           ->commit({{.table = {"policed"}, .deletes = {{{{kId, Test::Equal, "1"}}}}}}, no_seal),
       Contains("a row policy hides them"));
+  CHECK_THROWS_WITH(
+      locked(policed, "policed")
+          ->commit({{.table = {"policed"}, .inserts = {rows_of({kId}, {{"2"}})}}}, no_seal),
+      Contains("a row policy hides them"));
+  CHECK_THROWS_WITH(copy_into(policed, {.name = "policed", .mode = Mode::Upsert, .key = {"id"}},
+                              rows_of({kId}, {{"1"}})),
+                    Contains("a row policy hides them"));
+  CHECK(server.query("SELECT count() FROM loaded.policed") == "3");
+
+  db.execute({"CREATE TABLE parted (id Int64 NOT NULL) PARTITION BY id ORDER BY id",
+              "INSERT INTO parted VALUES (1), (2)", "ALTER TABLE parted DETACH PARTITION 1"});
+  const Rows third = rows_of({kId}, {{"3"}});
+  CHECK_THROWS_WITH(locked(db.connection(), "parted")
+                        ->commit({{.table = {"parted"}, .inserts = {third}}}, no_seal),
+                    Contains("has 1 detached part"));
+  for (const Mode mode : {Mode::Replace, Mode::Upsert}) {
+    CHECK_THROWS_WITH(
+        copy_into(db.connection(), {.name = "parted", .mode = mode, .key = {"id"}}, third),
+        Contains("has 1 detached part"));
+  }
+  db.execute({"ALTER TABLE parted ATTACH PARTITION 1"});
+  CHECK(db.lines("SELECT id FROM parted ORDER BY id") == Strings{"1", "2"});
+}
+
+TEST_CASE("rows that others drop during a load stay away, and merges do not matter", "[chtarget]") {
+  const TestDatabase db(System::ClickHouse);
+  const std::string ttl = GENERATE("", " TTL toDate('2100-01-01') + id");
+  db.execute({"CREATE TABLE t (id Int64 NOT NULL) PARTITION BY id % 3 ORDER BY id" + ttl,
+              "SYSTEM STOP MERGES t", "INSERT INTO t VALUES (1), (2), (3)",
+              "INSERT INTO t VALUES (4), (5), (6)"});
+  const std::unique_ptr<Target> target = locked(db.connection());
+  const auto commit_during = [&](const Strings& statements) {
+    target->commit({{.table = {"t"}, .inserts = {rows_of({kId}, {{"9"}})}}}, [&] {
+      db.execute(statements);
+      return ChangeSet();
+    });
+  };
+  commit_during({"SYSTEM START MERGES t", "OPTIMIZE TABLE t FINAL"});
+  db.execute({"DELETE FROM t WHERE id = 4"});
+  commit_during({"OPTIMIZE TABLE t FINAL"});
+  CHECK(db.value("SELECT count() AS n FROM t") == "7");
+  for (const char* drop : {"ALTER TABLE t DROP PARTITION 1", "TRUNCATE TABLE t"})
+    CHECK_THROWS_WITH(commit_during({drop}), Contains("changed by someone else"));
+  CHECK(db.value("SELECT count() AS n FROM t") == "0");
+}
+
+TEST_CASE("an update computes only the MATERIALIZED columns that it bears on", "[chtarget]") {
+  const TestDatabase db(System::ClickHouse);
+  const clickhouse::Client client(db.connection());
+  client.run(R"(CREATE TABLE t (id Int64, step Int64, u UUID MATERIALIZED generateUUIDv4(),
+      tag String MATERIALIZED concat('step ', toString(id + rand())), twice ALIAS step * 2,
+      more Int64 MATERIALIZED twice + 1, most Int64 MATERIALIZED more + 1) ORDER BY id)");
+  client.run("INSERT INTO t VALUES (1, 1)");
+  const std::string before = client.run("SELECT u, tag FROM t");
+  locked(db.connection())
+      ->commit({{.table = {"t"}, .updates = {rows_of({kId, kStep}, {{"1", "5"}})}}}, no_seal);
+  CHECK(client.run("SELECT u, tag FROM t") == before);
+  CHECK(client.run("SELECT step, more, most FROM t") == "5\t11\t12\n");
+}
+
+TEST_CASE("a profile's time zone and limits do not reach the table or its lock", "[chtarget]") {
+  const TestDatabase db(System::ClickHouse);
+  const clickhouse::Client client(db.connection());
+  client.run("CREATE TABLE t (id Int64, at DateTime64(0)) PARTITION BY toYYYYMMDD(at) ORDER BY id");
+  Connection abroad = db.connection();
+  abroad.user = "abroad";
+  // The instant is on the 2nd in UTC, and on the 1st in the profile's zone, where 0 is at 19:00.
+  const Schema columns = {kId, {"at", Type::parse("DateTime64(0)")}};
+  const auto served = [&](int id, const clickhouse::Settings& settings) -> Rows {
+    return [=] {
+      return std::make_unique<ServerRows>(
+          ServerQuery{
+              abroad.account(),
+              fmt::format("SELECT toInt64({} + toHour(toDateTime(0))), toDateTime64(1767319200, 0)",
+                          id),
+              settings},
+          columns, []() -> RowStreamPtr { fail("rows travelled"); });
+    };
+  };
+  const auto filed = [&] {
+    return client.run(
+        "SELECT min(_partition_id = toString(toYYYYMMDD(at))), arraySort(groupArray(id)) FROM t");
+  };
+  locked(abroad)->commit(
+      {{.table = {"t"}, .inserts = {served(0, {}), served(1, {{"session_timezone", "UTC"}})}}},
+      no_seal);
+  CHECK(filed() == "1\t[1,19]\n");
+  copy_into(abroad, {.name = "t", .mode = Mode::Upsert, .key = {"id"}}, served(1, {}));
+  CHECK(filed() == "1\t[1,19,20]\n");
+  copy_into(abroad, {.name = "t", .mode = Mode::Replace}, served(2, {}));
+  copy_into(abroad, {.name = "t", .mode = Mode::Append}, served(3, {}));
+  CHECK(filed() == "1\t[21,22]\n");
 }
 
 TEST_CASE("an adopted ClickHouse table keeps its definition and its types", "[chtarget]") {

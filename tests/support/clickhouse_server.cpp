@@ -28,13 +28,14 @@ constexpr const char* kConfig = R"(<yandex>
   <dictionaries_config>{0}/dictionaries/*_dictionary.xml</dictionaries_config>
 </yandex>)";
 
-// These are the grants that docs/databases.md lists.
+// These are the grants that docs/clickhouse-dimensions.md lists.
 constexpr const char* kLoaderGrants = R"(<grants>
   <query>GRANT SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE ON loaded.*</query>
   <query>GRANT TABLE ENGINE ON MergeTree</query>
   <query>GRANT SELECT ON system.processes</query>
   <query>GRANT SELECT ON system.parts</query>
   <query>GRANT SELECT ON system.mutations</query>
+  <query>GRANT SELECT ON system.detached_parts</query>
 </grants><databases><loaded><policed><filter>id != 2</filter></policed></loaded></databases>)";
 
 // And these, those of docs/engine.md.
@@ -56,7 +57,10 @@ constexpr const char* kOddProfile = R"(<odd>
   <decimal_check_overflow>0</decimal_check_overflow>
   <async_insert>1</async_insert>
   <wait_for_async_insert>0</wait_for_async_insert>
-</odd>)";
+</odd><abroad>
+  <session_timezone>America/New_York</session_timezone>
+  <max_rows_to_read>100000000</max_rows_to_read>
+</abroad>)";
 
 std::string user_xml(const std::string& name, const std::string& password,
                      const std::string& profile = "default", const std::string& more = {}) {
@@ -94,9 +98,10 @@ void ClickHouseServer::configure(const std::string& clusters) {
                    "<yandex><profiles><default/><reader><readonly>1</readonly></reader>"
                    "<capped><max_result_rows>1000</max_result_rows><result_overflow_mode>break</"
                    "result_overflow_mode></capped>" +
-                       std::string(takes_xml_ ? "<odd/>" : kOddProfile) +
+                       std::string(takes_xml_ ? "<odd/><abroad/>" : kOddProfile) +
                        "</profiles><quotas><default/></quotas><users>" +
-                       user_xml("odd", kPassword, "odd") + user_xml("reader", kPassword, "reader") +
+                       user_xml("odd", kPassword, "odd") + user_xml("abroad", kPassword, "abroad") +
+                       user_xml("reader", kPassword, "reader") +
                        user_xml("capped", kPassword, "capped") + user_xml("default", "") +
                        user_xml("loader", kPassword, "default", kLoaderGrants) +
                        user_xml("stager", kPassword, "default", kEngineGrants) +

@@ -33,6 +33,7 @@ class ClickHouseServer {
   /// A user that has a password. So have `reader`, who is read-only, and `capped`, whose results
   /// the server cuts short at about 1,000 rows: the same one. And `loader`, who may just
   /// load dimensions in the database `loaded`, and does not see id 2 in its table `policed`.
+  /// The profile of `abroad` has a time zone of its own, and a limit on the rows to read.
   Connection connection() const;
   /// The `<connection>` and `<publish>` elements of a project that publishes here.
   std::string project_xml(const std::string& connection_name = "analytics") const;

@@ -64,8 +64,7 @@ class ClickHouseTarget : public Target {
         connection_(connection),
         settings_(settings_for(connection, database_->profile())),
         owner_(connection, {}, settings_) {
-    // Overlay is the default database of clickhouse-local and chDB, with an Atomic one beneath.
-    if (has({"Atomic", "Overlay"}, owner_.database_engine())) return;
+    if (owner_.database_engine() == "Atomic") return;
     fail(
         "{}: database '{}' has the engine {}, and a dimension needs Atomic, where one server swaps "
         "tables in one step",

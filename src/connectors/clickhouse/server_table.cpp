@@ -1,6 +1,7 @@
 #include "connectors/clickhouse/server_table.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr std::string_view kAside = "new";
 constexpr std::string_view kMadeByUs = " COMMENT 'Made by dimsmith'";
+
+constexpr const char* kZone = "session_timezone";
 
 const Settings kWriting = {
     {"async_insert", "0"},
@@ -39,6 +42,17 @@ std::string definition(const StoredColumn& column) {
   const std::string& value = column.default_value;
   return sql::name(column.name) + " " + column.declared +
          (value.empty() ? "" : " DEFAULT " + sql::text(value));
+}
+
+/// Whether an expression, as the server prints it, has the column outside of its texts and its
+/// functions' names.
+bool names_column(const std::string& expression, const std::string& column) {
+  static const std::regex kToken(R"('(\\.|[^'\\])*'|`(\\.|[^`\\])*`|[\w.]+\(?)");
+  return std::any_of(std::sregex_token_iterator(expression.begin(), expression.end(), kToken), {},
+                     [&](const std::string& token) {
+                       return token == column || token == sql::name(column) ||
+                              token.starts_with(column + ".");
+                     });
 }
 
 std::string engine_clauses(const PlainTable& rules, const StoredColumns& columns) {
@@ -89,11 +103,17 @@ ServerTable::ServerTable(const Connection& connection, PlainTable rules, Setting
       name_(sql::name(rules_.name)),
       owner_hash_(sha256_hex(rules_.name).substr(0, 10)),
       session_(random_hex(4)),
-      is_modern_(std::stoi(client_.run("SELECT version()")) >= 22) {
+      version_(std::stoi(client_.run("SELECT version()"))),
+      is_modern_(version_ >= 22) {
   for (Record& database : client_.records(
-           "SELECT name, engine FROM system.databases WHERE name = currentDatabase()")) {
+           fmt::format("SELECT name, engine, (SELECT max(value) FROM system.settings WHERE name = "
+                       "'{}') AS zone FROM system.databases WHERE name = currentDatabase()",
+                       kZone))) {
     database_ = database["name"];
     database_engine_ = database["engine"];
+    if (database["zone"].empty()) continue;
+    profile_zone_[kZone] = database["zone"];
+    settings_[kZone] = "";
   }
   if (is_modern_) settings_.insert(kWriting.begin(), kWriting.end());
   takes_parts_ = is_modern_ && (rules_.engine.empty() || is_local_merge_tree(rules_.engine));
@@ -105,6 +125,7 @@ ServerTable ServerTable::beside(PlainTable rules) const {
   other.rules_ = std::move(rules);
   other.exists_ = false;
   other.columns_.reset();
+  other.expressions_.clear();
   other.created_as_.clear();
   return other;
 }
@@ -127,15 +148,35 @@ void ServerTable::look() {
     created_as_ = created.substr(std::min(created.find(" (`"), created.size()));
     takes_parts_ = is_modern_ && is_local_merge_tree(engine_) && table["views"] == "0";
     columns_.emplace();
+    expressions_.clear();
     for (Record& column : client_.records("DESCRIBE TABLE " + name_)) {
       StoredColumn& stored =
           columns_->emplace_back(column_for({column["name"], Type::parse(column["type"])}));
       const std::string& kind = column["default_type"];
       stored.generated = !kind.empty() && kind != "DEFAULT";
+      if (stored.generated) expressions_[stored.name] = column["default_expression"];
       stored.has_default = kind == "DEFAULT" || kind == "MATERIALIZED";
       stored.may_become_nullable = contains(created, kMadeByUs);
     }
   }
+}
+
+Strings ServerTable::computed_from(const Strings& columns) const {
+  Strings computed;
+  for (Strings sources = columns; !sources.empty();) {
+    const std::string source = sources.back();
+    sources.pop_back();
+    for (const auto& [name, expression] : expressions_) {
+      if (has(computed, name) || !names_column(expression, source)) continue;
+      computed.push_back(name);
+      sources.push_back(name);
+    }
+  }
+  return computed;
+}
+
+std::string ServerTable::is_named_by(std::string_view column) const {
+  return fmt::format("database = currentDatabase() AND {} = {}", column, sql::text(rules_.name));
 }
 
 std::string ServerTable::final_rows(const std::string& table) const {
@@ -164,6 +205,36 @@ void ServerTable::require_whole_rows() const {
        label_of(client_.connection()), rules_.name, engine_);
 }
 
+void ServerTable::require_lossless_swap(bool keeps_rows) const {
+  if (!exists_ || !engine_.ends_with("MergeTree")) return;
+  if (is_modern_ || trim(run("EXISTS TABLE system.detached_parts")) == "1")
+    require_none_detached(count("system.detached_parts WHERE " + is_named_by("table")));
+  // Older servers may lack the settings.
+  if (!keeps_rows || version_ < 24) return;
+  const uint64_t seen = std::stoull(
+      run("SELECT count() FROM " + name_, {{"apply_deleted_mask", "0"}, {"final", "0"}}));
+  require_all_seen(seen, std::stoull(run("SELECT sum(rows) FROM system.parts WHERE active AND NOT "
+                                         "startsWith(partition_id, 'patch-') AND " +
+                                         is_named_by("table"))));
+}
+
+void ServerTable::require_none_detached(uint64_t parts) const {
+  if (parts == 0) return;
+  fail(
+      "table '{}' has {}, which swapping the table would destroy; attach or drop what "
+      "system.detached_parts lists",
+      rules_.name, count_of(parts, "detached part"));
+}
+
+void ServerTable::require_all_seen(uint64_t seen, uint64_t stored) const {
+  // A merge between the two counts can only have dropped rows.
+  if (stored <= seen) return;
+  fail(
+      "table '{}' has rows that this user does not see, which a load would lose or repeat; a row "
+      "policy hides them, or someone is inserting",
+      rules_.name);
+}
+
 std::string ServerTable::run(const std::string& sql, Settings settings) const {
   settings.insert(settings_.begin(), settings_.end());
   return patient_client().run(sql, settings);
@@ -187,6 +258,9 @@ uint64_t ServerTable::fill_in_server(const std::string& table, const RowStream& 
   Settings settings = kWriting;
   settings.insert(query.settings.begin(), query.settings.end());
   settings.insert(settings_.begin(), settings_.end());
+  // The query keeps the time zone that it has on its own.
+  if (!profile_zone_.empty())
+    settings[kZone] = (query.settings.contains(kZone) ? query.settings : profile_zone_).at(kZone);
   // A default such as today() must not be worked out in the query's time zone.
   const bool has_defaults =
       columns_ && std::ranges::any_of(*columns_, [&](const StoredColumn& column) {
@@ -303,13 +377,15 @@ void ServerTable::drop_helpers() const noexcept {
 }
 
 void ServerTable::swap_with(const std::string& twin) {
-  if (!std::exchange(exists_, true)) {
-    run(fmt::format("RENAME TABLE {} TO {}", twin, name_));
-  } else if (database_engine_ == "Ordinary") {
-    run(fmt::format("RENAME TABLE {0} TO {1}_old, {1} TO {0}, {1}_old TO {1}", name_, twin));
-  } else {
-    run(fmt::format("EXCHANGE TABLES {} AND {}", twin, name_));
-  }
+  run(swap_sql(twin, name_, std::exchange(exists_, true)));
+}
+
+std::string ServerTable::swap_sql(const std::string& twin, const std::string& table,
+                                  bool exists) const {
+  if (!exists) return fmt::format("RENAME TABLE {} TO {}", twin, table);
+  if (database_engine_ == "Ordinary")
+    return fmt::format("RENAME TABLE {0} TO {1}_old, {1} TO {0}, {1}_old TO {1}", table, twin);
+  return fmt::format("EXCHANGE TABLES {} AND {}", twin, table);
 }
 
 }  // namespace dimsmith::clickhouse

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -32,6 +33,10 @@ class ServerTable {
   /// Its CREATE TABLE, from the first column on.
   const std::string& created_as() const { return created_as_; }
   const std::optional<StoredColumns>& columns() const { return columns_; }
+  /// The MATERIALIZED and ALIAS columns that are computed from any of those, also through others.
+  Strings computed_from(const Strings& columns) const;
+  /// A condition for its rows in a system table that has its name in that column.
+  std::string is_named_by(std::string_view column) const;
   bool can_lock() const { return is_modern_; }
   /// Whether rows may arrive as parts of another table. Materialized views would miss those.
   bool takes_parts() const { return takes_parts_; }
@@ -43,9 +48,17 @@ class ServerTable {
   void require_replaceable() const;
   /// Throws unless its engine keeps the rows that it is given as they are.
   void require_whole_rows() const;
+  /// Throws if a swap would lose detached parts or, where it `keeps_rows`, rows that are not seen.
+  void require_lossless_swap(bool keeps_rows) const;
+  /// The same for a caller that has counted the parts, or the rows that it sees and then all.
+  void require_none_detached(uint64_t parts) const;
+  void require_all_seen(uint64_t seen, uint64_t stored) const;
 
-  /// Runs a statement with the settings under which no row is dropped, delayed or defaulted.
+  /// Runs a statement with the settings under which no row is dropped, delayed or defaulted,
+  /// and in the server's time zone, in which the table's keys are worked out.
   std::string run(const std::string& sql, Settings settings = {}) const;
+  /// The same in the time zone of the user's profile, for a statement that the user wrote.
+  void run_as_written(const std::string& sql) const { run(sql, profile_zone_); }
   std::vector<TextRow> rows(const std::string& select, Settings settings = {}) const;
   uint64_t count(const std::string& from) const;
   /// Inserts all rows, and gives their number. Unless the server can get them by itself, they are
@@ -74,6 +87,8 @@ class ServerTable {
   void drop_helpers() const noexcept;
   /// Swaps it with a twin in one step, or undoes that.
   void swap_with(const std::string& twin);
+  /// The statement that does so for any table of the database, by its quoted name.
+  std::string swap_sql(const std::string& twin, const std::string& table, bool exists) const;
 
  private:
   Client patient_client() const;
@@ -82,11 +97,14 @@ class ServerTable {
   Client client_;
   PlainTable rules_;
   Settings settings_;
+  Settings profile_zone_;  ///< Empty if the profile sets none.
   std::string name_;
   std::string owner_hash_;
   std::string session_;
+  int version_;
   bool is_modern_;
   std::optional<StoredColumns> columns_;
+  std::map<std::string, std::string> expressions_;  ///< Of the generated columns.
   bool exists_ = false;
   std::string engine_;
   std::string created_as_;

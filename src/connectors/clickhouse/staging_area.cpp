@@ -20,42 +20,22 @@ std::string statement_prefix(const std::string& run) { return "dimsmith-" + run 
 StagingArea::StagingArea(const Connection& connection, std::string run)
     : run_(std::move(run)), client_(connection, statement_prefix(run_)) {
   // No table may be made before it runs. Asking may take its id for a moment, and so refuse it.
-  for (sleeper_ = start_sleeper();;) {
-    if (!sleeper_->wait_for_answer(3)) {
-      if (client_.is_running(sleeper_id(run_))) break;
-      continue;
-    }
-    try {
-      client_.finish(*sleeper_);
-    } catch (const Error& error) {
-      if (!is_already_running(error)) throw;
-    }
-    sleeper_ = start_sleeper();
+  const auto is_running = [&] { return client_.is_running(sleeper_id(run_)); };
+  while (!start_sleeper().wait_for_start(is_running)) {
   }
   keeper_ = std::jthread([this](const std::stop_token& stop) { keep_sleeping(stop); });
   cleaner_ = std::jthread([this](const std::stop_token& stop) { drop_released(stop); });
 }
 
-/// Its reports of progress show the server when a host has vanished without hanging up.
-std::unique_ptr<http::Exchange> StagingArea::start_sleeper() const {
-  return client_.start("SELECT sleepEachRow(0.05) FROM numbers(1e12) FORMAT Null",
-                       {{"query_id", sleeper_id(run_)},
-                        {"readonly", "2"},
-                        {"cancel_http_readonly_queries_on_client_close", "1"},
-                        {"max_block_size", "1"},
-                        {"max_execution_time", "0"},
-                        {"max_rows_to_read", "0"},
-                        {"interactive_delay", "50000"},
-                        {"replace_running_query", "0"}});
-}
+Sleeper& StagingArea::start_sleeper() { return sleeper_.emplace(client_, sleeper_id(run_)); }
 
 /// A proxy or an operator may end the query at any time.
 void StagingArea::keep_sleeping(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     try {
-      if (!sleeper_->wait_for_answer(50)) continue;
+      if (sleeper_ && !sleeper_->wait_for_end(50)) continue;
       std::this_thread::sleep_for(milliseconds(20));
-      sleeper_ = start_sleeper();
+      start_sleeper();
     } catch (const Error& error) {
       log::debug("{}: {}", client_.label(), error.what());
     }

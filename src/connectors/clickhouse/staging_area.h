@@ -3,12 +3,13 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <shared_mutex>
 #include <string>
 #include <thread>
 
-#include "connectors/clickhouse/client.h"
+#include "connectors/clickhouse/sleeper.h"
 
 namespace dimsmith::clickhouse {
 
@@ -38,7 +39,7 @@ class StagingArea : public std::enable_shared_from_this<StagingArea> {
   void close() noexcept;
 
  private:
-  std::unique_ptr<http::Exchange> start_sleeper() const;
+  Sleeper& start_sleeper();
   void keep_sleeping(const std::stop_token& stop);
   void drop_released(const std::stop_token& stop);
   void remove_dead_runs() const;
@@ -47,7 +48,7 @@ class StagingArea : public std::enable_shared_from_this<StagingArea> {
 
   std::string run_;
   Client client_;
-  std::unique_ptr<http::Exchange> sleeper_;
+  std::optional<Sleeper> sleeper_;
 
   std::shared_mutex creating_;
   bool closed_ = false;

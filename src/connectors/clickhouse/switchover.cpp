@@ -16,11 +16,16 @@ constexpr std::string_view kIsMarked = "startsWith(comment, toString(uuid))";
 constexpr std::string_view kTables = "system.tables WHERE database = currentDatabase()";
 
 std::string uuid_of(const ServerTable& table) {
-  return table
-      .rows(fmt::format("SELECT uuid FROM {} AND name = {}", kTables, sql::text(table.bare_name())))
-      .at(0)
-      .at(0)
-      .value();
+  std::string uuid =
+      table.rows(fmt::format("SELECT uuid FROM system.tables WHERE {}", table.is_named_by("name")))
+          .at(0)
+          .at(0)
+          .value();
+  if (uuid.find_first_not_of("0-") == std::string::npos) {
+    fail("{}: table '{}' has no UUID, by which a commit is known; its database must be Atomic",
+         table.client().label(), table.bare_name());
+  }
+  return uuid;
 }
 
 /// It changes no setting, so that a read-only user can ask.
@@ -68,8 +73,7 @@ void Switchover::put_in_place(const std::string& twin, const std::string& table,
   const std::string name = sql::name(table);
   const bool exists = trim(owner_.run("EXISTS TABLE " + name)) == "1";
   if (!is_share) {
-    run_alone(fmt::format(
-        fmt::runtime(exists ? "EXCHANGE TABLES {} AND {}" : "RENAME TABLE {} TO {}"), twin, name));
+    run_alone(owner_.swap_sql(twin, name, exists));
   } else if (exists) {
     run_alone(fmt::format("ALTER TABLE {} REPLACE PARTITION tuple({}) FROM {}", name,
                           sql::text(owner_.bare_name()), twin));
@@ -113,7 +117,7 @@ void Switchover::run_alone(const std::string& sql) const {
       owner_.run(sql, settings);
       return;
     } catch (const Error& error) {
-      if (!contains(error.what(), "already running") || waited.seconds() > kPatienceSeconds) throw;
+      if (!is_already_running(error) || waited.seconds() > kPatienceSeconds) throw;
     }
   }
 }

@@ -24,11 +24,6 @@ std::string is_true(const std::string& condition) {
   return fmt::format("ifNull({}, 0)", condition.empty() ? "0" : condition);
 }
 
-std::string is_table(const ServerTable& table, std::string_view name_column) {
-  return fmt::format("database = currentDatabase() AND {} = {}", name_column,
-                     sql::text(table.bare_name()));
-}
-
 /// With a comma before it, or empty for a date-time type in the server's zone.
 std::string zone_in(const std::string& type) {
   const size_t start = type.find('\'');
@@ -51,7 +46,7 @@ void fold_small_parts(const ServerTable& table) {
   const std::vector<TextRow> parts =
       table.rows(fmt::format("SELECT name, sum(rows) OVER (ORDER BY rows, name) * 5 <= sum(rows) "
                              "OVER () FROM system.parts WHERE {} AND active",
-                             is_table(table, "table")));
+                             table.is_named_by("table")));
   Strings small;
   for (const TextRow& part : parts) {
     if (part.at(1) == "1") small.push_back(sql::text(part.at(0).value()));
@@ -100,30 +95,57 @@ Strings alterations(const ServerTable& table, const std::string& name, const Evo
 TableDraft::TableDraft(ServerTable table, std::optional<std::string> share)
     : table_(std::move(table)), share_(std::move(share)), stamp_(stamp()) {
   // Links to parts that a mutation has yet to reach would lose it.
-  if (table_.count(fmt::format("system.mutations WHERE {} AND NOT is_done",
-                               is_table(table_, "table"))) > 0) {
+  if (stamp_.open_mutations > 0) {
     fail("table '{}' has a mutation that is not done; wait for it, or end it with KILL MUTATION",
          table_.bare_name());
   }
+  if (!share_) table_.require_none_detached(stamp_.detached_parts);
+  table_.require_all_seen(stamp_.seen_rows, stamp_.stored_rows);
 }
 
 TableDraft::Stamp TableDraft::stamp() const {
-  if (share_) return {};
+  const std::string counts =
+      table_.columns() ? fmt::format("(SELECT (count(), countIf(_row_exists)) FROM {} WHERE {})",
+                                     table_.name(), in_share("_partition_id"))
+                       : "(0, 0)";
+  // The subqueries run first, so the rows are counted before the parts are.
   const TextRow row =
       table_
-          .rows(
-              fmt::format("SELECT (SELECT any(cityHash64(uuid, create_table_query)) FROM "
-                          "system.tables WHERE {0}), "
-                          "(SELECT max(max_block_number) FROM system.parts WHERE {1}), "
-                          "(SELECT max(`block_numbers.number`[1]) FROM system.mutations WHERE {1})",
-                          is_table(table_, "name"), is_table(table_, "table")))
+          .rows(fmt::format(
+                    "WITH {2} AS dimsmith_counts, (SELECT (max(`block_numbers.number`[1]), "
+                    "countIf(NOT is_done)) "
+                    "FROM system.mutations WHERE {1}) AS dimsmith_mutations, "
+                    "active AND rows > 0 AND NOT startsWith(partition_id, 'patch-') AND {3} AS "
+                    "dimsmith_counted "
+                    "SELECT (SELECT any(cityHash64(uuid, create_table_query)) FROM system.tables "
+                    "WHERE {0}), "
+                    "max(max_block_number), dimsmith_mutations.1, dimsmith_mutations.2, "
+                    "(SELECT count() FROM system.detached_parts WHERE {1}), dimsmith_counts.1, "
+                    "sumIf(rows, dimsmith_counted), dimsmith_counts.2, uniqExactIf(partition_id, "
+                    "dimsmith_counted) "
+                    "FROM system.parts WHERE {1}",
+                    table_.is_named_by("name"), table_.is_named_by("table"), counts,
+                    in_share("partition_id")),
+                {{"apply_deleted_mask", "0"}})
           .at(0);
-  return {row.at(0).value_or(""), std::max(number_in(row, 1), number_in(row, 2))};
+  const std::string& created = table_.created_as();
+  const bool rows_expire = created.find(" TTL ", created.find(") ENGINE = ")) != std::string::npos;
+  return {.definition = row.at(0).value_or(""),
+          .last_write = std::max(number_in(row, 1), number_in(row, 2)),
+          .open_mutations = number_in(row, 3),
+          .detached_parts = number_in(row, 4),
+          .seen_rows = number_in(row, 5),
+          .stored_rows = number_in(row, 6),
+          .extent = number_in(row, rows_expire ? 8 : 7)};
 }
 
 void TableDraft::require_undisturbed() const {
+  if (share_) return;
   const Stamp found = stamp();
-  if (found.definition == stamp_.definition && found.last_write <= stamp_.last_write) return;
+  table_.require_none_detached(found.detached_parts);
+  if (found.definition == stamp_.definition && found.last_write <= stamp_.last_write &&
+      found.extent == stamp_.extent)
+    return;
   fail(
       "table '{}' was changed by someone else during the load, which would have undone that; run "
       "it again",
@@ -139,7 +161,7 @@ std::vector<TableDraft::Partition> TableDraft::partitions() {
   for (const TextRow& row :
        table_.rows(fmt::format("SELECT partition_id, sum(data_uncompressed_bytes), sum(rows) FROM "
                                "system.parts WHERE {} AND active AND {} GROUP BY partition_id",
-                               is_table(now(), "table"), in_share("partition_id")))) {
+                               now().is_named_by("table"), in_share("partition_id")))) {
     found.push_back({row.at(0).value(), number_in(row, 1), number_in(row, 2)});
   }
   has_patches_ =
@@ -149,24 +171,17 @@ std::vector<TableDraft::Partition> TableDraft::partitions() {
 
 std::vector<TableDraft::Partition> TableDraft::survey(const std::string& touched) {
   const std::vector<TextRow> counts =
-      table_.rows(fmt::format("SELECT _partition_id, count(), countIf(NOT _row_exists), "
+      table_.rows(fmt::format("SELECT _partition_id, countIf(NOT _row_exists), "
                               "countIf(_row_exists AND {}) FROM {} WHERE {} GROUP BY _partition_id",
                               touched, now().name(), in_share("_partition_id")),
                   {{"apply_deleted_mask", "0"}});
-  // A merge in between can only have dropped rows.
   std::vector<Partition> found = partitions();
   for (Partition& partition : found) {
     const auto row = std::ranges::find_if(
         counts, [&](const TextRow& each) { return each.at(0) == partition.id; });
-    if (partition.rows > (row == counts.end() ? 0 : number_in(*row, 1))) {
-      fail(
-          "table '{}' has rows that this user does not see, which a load would lose; a row policy "
-          "hides them, or someone is inserting",
-          table_.bare_name());
-    }
     if (row == counts.end()) continue;
-    partition.hidden = number_in(*row, 2);
-    partition.touched = number_in(*row, 3);
+    partition.hidden = number_in(*row, 1);
+    partition.touched = number_in(*row, 2);
   }
   return found;
 }
@@ -207,7 +222,7 @@ void TableDraft::evolve(const Evolution& evolution) {
   if (retyping.empty()) {
     set_aside();
   } else {
-    const Strings all = spell_each(survey("0"), [](const Partition& each) { return each.id; });
+    const Strings all = spell_each(partitions(), [](const Partition& each) { return each.id; });
     const std::string twin = now().make_twin(retyping);
     copy(twin, all, "1");
     twin_ = table_.as_twin(twin);
@@ -274,14 +289,18 @@ void TableDraft::require_found(const Heap& update, const std::string& condition)
 
 void TableDraft::insert_updated(const std::string& twin, const std::vector<Heap>& updates,
                                 const std::string& condition) const {
-  Strings names;
+  Strings updated;
+  for (const Heap& update : updates) {
+    for (size_t i = 1; i < update.columns.size(); ++i) updated.push_back(update.columns[i].name);
+  }
+  const Strings outdated = now().computed_from(updated);
+  Strings names = stored_names(now());
+  std::erase_if(names, [&](const std::string& name) { return has(outdated, name); });
   Strings old_values;
   Strings values;
-  for (const StoredColumn& column : now().columns().value()) {
-    if (column.generated) continue;
-    names.push_back(column.name);
+  for (const std::string& name : names) {
     values.push_back(fmt::format("dimsmith_{}", values.size()));
-    old_values.push_back(fmt::format("{} AS {}", sql::name(column.name), values.back()));
+    old_values.push_back(fmt::format("{} AS {}", sql::name(name), values.back()));
   }
   std::string joins;
   for (size_t u = 0; u < updates.size(); ++u) {

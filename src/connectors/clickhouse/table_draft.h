@@ -22,7 +22,7 @@ class TableDraft {
   void apply(const TableChange& change);
   /// Makes a twin even if nothing changes.
   void set_aside();
-  /// Throws if someone else has written to the table since the draft began.
+  /// Throws if someone else has written to the table, or dropped rows, since the draft began.
   void require_undisturbed() const;
 
   const ServerTable& table() const { return table_; }
@@ -35,6 +35,13 @@ class TableDraft {
   struct Stamp {
     std::string definition;
     uint64_t last_write = 0;
+    uint64_t open_mutations = 0;
+    uint64_t detached_parts = 0;
+    uint64_t seen_rows = 0;  ///< With those that a DELETE hides, as in the next.
+    uint64_t stored_rows = 0;
+    /// What dropping rows lowers and a merge does not: their number, or under a TTL the
+    /// partitions'.
+    uint64_t extent = 0;
   };
   struct Partition {
     std::string id;

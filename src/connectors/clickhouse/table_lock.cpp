@@ -48,25 +48,7 @@ std::string TableLock::remedy() const {
 }
 
 bool TableLock::try_to_take() {
-  sleeper_ = client_.start(
-      fmt::format("SELECT sleepEachRow(0.02) AS lock_{} FROM numbers(1000000000000) FORMAT Null",
-                  token_),
-      {{"query_id", query_id_},
-       {"readonly", "2"},
-       {"cancel_http_readonly_queries_on_client_close", "1"},
-       {"max_block_size", "1"},
-       {"max_execution_time", "0"},
-       {"interactive_delay", "10000"},
-       {"replace_running_query", "0"}});
-  while (!sleeper_->wait_for_answer(2)) {
-    if (is_held()) return true;
-  }
-  try {
-    client_.finish(*sleeper_);
-  } catch (const Error& error) {
-    if (!contains(error.what(), "already running")) throw;
-  }
-  return false;
+  return sleeper_.emplace(client_, query_id_, token_).wait_for_start([&] { return is_held(); });
 }
 
 }  // namespace dimsmith::clickhouse

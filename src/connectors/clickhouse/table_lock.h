@@ -1,16 +1,15 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 
-#include "connectors/clickhouse/client.h"
+#include "connectors/clickhouse/sleeper.h"
 
 namespace dimsmith::clickhouse {
 
 /// Keeps other lockers of a table on that server out, until this object or its process goes.
 ///
-/// ClickHouse has no locks, but it runs one query of each id at a time, and cancels a reading query
-/// whose client has hung up. So the lock is a query that sleeps.
+/// ClickHouse has no locks, so the lock is the id of a query that sleeps.
 class TableLock {
  public:
   /// It is not held yet.
@@ -32,7 +31,7 @@ class TableLock {
   std::string table_;
   std::string query_id_;
   std::string token_;
-  std::unique_ptr<http::Exchange> sleeper_;
+  std::optional<Sleeper> sleeper_;
 };
 
 }  // namespace dimsmith::clickhouse

@@ -81,7 +81,7 @@ class Writer : public TableWriter {
 
   void run_each(const std::vector<SqlText>& statements) const {
     for (const SqlText& statement : statements) {
-      with_context(statement.origin, [&] { table_.run(statement.render(sql::text)); });
+      with_context(statement.origin, [&] { table_.run_as_written(statement.render(sql::text)); });
     }
   }
 
@@ -122,6 +122,7 @@ class Writer : public TableWriter {
 
   Outcome rebuild(Evolution evolution, RowStream& rows, const std::function<void()>& last_moment) {
     const bool is_upsert = rules_.mode == Mode::Upsert;
+    table_.require_lossless_swap(is_upsert);
     const bool fills_twin = !is_upsert && rules_.before.empty();
     std::string twin = fills_twin ? table_.make_twin(evolution) : "";
     const std::string incoming = fills_twin ? twin : table_.make_heap(rows.schema());
@@ -137,6 +138,7 @@ class Writer : public TableWriter {
     } else if (!fills_twin) {
       twin = twin_of(incoming, rows.schema());
     }
+    table_.require_lossless_swap(false);
     last_moment();
     table_.swap_with(twin);
     try {
