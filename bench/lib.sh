@@ -26,7 +26,7 @@ start_mariadb() {
   mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal &>"$log" ||
     die "cannot set up MariaDB: $(cat "$log")"
   /usr/sbin/mariadbd "${options[@]}" --socket="$scratch/mariadb.sock" --port="$port" \
-    --bind-address=127.0.0.1 --innodb-buffer-pool-size=4G --innodb-log-file-size=1G &>"$log" &
+    --bind-address=127.0.0.1 --innodb-buffer-pool-size=12G --innodb-log-file-size=1G &>"$log" &
   await $! "$log" sql --execute='SELECT 1'
   export MARIADB_URL=mysql://root@127.0.0.1:$port
 }

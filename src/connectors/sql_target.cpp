@@ -1,5 +1,10 @@
 #include "connectors/sql_target.h"
 
+#include <algorithm>
+#include <span>
+
+#include <fmt/format.h>
+
 #include "base/digest.h"
 #include "base/error.h"
 #include "data/chained_stream.h"
@@ -27,6 +32,31 @@ uint64_t wrapped(std::string_view number) {
   for (const char digit : number.substr(negative ? 1 : 0)) value = value * 10 + (digit - '0');
   return negative ? -value : value;
 }
+
+/// An update that gives all of its rows the same times and flags, as one that closes versions does.
+struct UniformUpdate {
+  Schema columns;
+  TextRow values;
+  std::vector<int64_t> ids;
+
+  static std::optional<UniformUpdate> of(RowStream& rows, const Zone& zone) {
+    UniformUpdate update{rows.schema()};
+    const Schema& columns = update.columns;
+    const auto is_simple = [](const Column& c) {
+      return c.type.is_time() || c.type.kind == Kind::Integer;
+    };
+    if (!std::ranges::all_of(columns, is_simple)) return std::nullopt;
+    for (RowCursor row(rows, zone); row.next();) {
+      for (size_t i = 1; i < columns.size(); ++i) {
+        const auto value = row.is_null(i) ? std::nullopt : std::optional(row.text(i));
+        if (update.ids.empty()) update.values.emplace_back(value);
+        if (update.values[i - 1] != value) return std::nullopt;
+      }
+      update.ids.push_back(row.integer(0));
+    }
+    return update;
+  }
+};
 
 }  // namespace
 
@@ -220,7 +250,30 @@ uint64_t SqlTarget::fill_values(const TableName& table, RowStream& rows) {
   return count;
 }
 
+/// A list of ids takes half the time of a join with a temporary table.
 std::pair<uint64_t, uint64_t> SqlTarget::update(const TableName& table, const Rows& rows) {
+  constexpr size_t kMostIds = 20'000;
+  const std::optional<UniformUpdate> uniform = UniformUpdate::of(*rows(), table.zone);
+  if (!uniform) return update_by_join(table, rows);
+  Database& db = database();
+  const auto& [columns, values, ids] = *uniform;
+  Strings settings;
+  for (const auto& value : values) {
+    const Column& column = columns[settings.size() + 1];
+    settings.push_back(db.name(column.name) + " = " +
+                       (value ? literal(column.type, *value) : "NULL"));
+  }
+  uint64_t found = 0;
+  for (size_t at = 0; at < ids.size(); at += kMostIds) {
+    found += db.execute(fmt::format(
+        "UPDATE {} SET {} WHERE {} IN ({})", locate(table.name), join(settings),
+        db.name(columns[0].name),
+        fmt::join(std::span(ids).subspan(at, std::min(kMostIds, ids.size() - at)), ",")));
+  }
+  return {ids.size(), found};
+}
+
+std::pair<uint64_t, uint64_t> SqlTarget::update_by_join(const TableName& table, const Rows& rows) {
   Database& db = database();
   const std::string values = db.name(kValues);
   const RowStreamPtr stream = rows();

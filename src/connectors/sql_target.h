@@ -47,9 +47,6 @@ class SqlTarget : public Target {
   virtual std::string begin() const { return "BEGIN"; }
   virtual std::string drop_temporary(const std::string& table) { return "DROP TABLE " + table; }
 
-  /// Gives the number of rows that it should have found, and the number that it did.
-  virtual std::pair<uint64_t, uint64_t> update(const TableName& table, const Rows& rows);
-
   /// "`name` TYPE NOT NULL".
   std::string definition(const StoredColumn& column);
   void evolve(const TableChange& change);
@@ -63,6 +60,9 @@ class SqlTarget : public Target {
   /// Puts the rows into a temporary table with that table's types, and gives their number.
   uint64_t fill_values(const TableName& table, RowStream& rows);
 
+  /// Both give the number of rows that they should have found, and the number that they did.
+  std::pair<uint64_t, uint64_t> update(const TableName& table, const Rows& rows);
+  std::pair<uint64_t, uint64_t> update_by_join(const TableName& table, const Rows& rows);
   /// Gives the number of rows that found their key.
   uint64_t upsert(const TableName& table, RowStream& rows, const Strings& key);
   Strings quoted_names(const Schema& columns);

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <future>
-#include <span>
 #include <thread>
-
-#include <fmt/format.h>
 
 #include "base/digest.h"
 #include "base/error.h"
@@ -14,7 +11,6 @@
 #include "connectors/mysql/mysql_load_data.h"
 #include "connectors/mysql/mysql_types.h"
 #include "connectors/sql_target.h"
-#include "data/row_cursor.h"
 #include "data/shared_stream.h"
 
 namespace dimsmith {
@@ -42,31 +38,6 @@ class StrictDatabase : public MysqlDatabase {
     // `dimsmith_undo`. A binary log of statements allows no writes at this level.
     if (query("SELECT @@log_bin AND @@binlog_format = 'STATEMENT'").at(0).at(0) == "0")
       MysqlDatabase::execute("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
-  }
-};
-
-/// An update that gives all of its rows the same times and flags, as one that closes versions does.
-struct UniformUpdate {
-  Schema columns;
-  TextRow values;
-  std::vector<int64_t> ids;
-
-  static std::optional<UniformUpdate> of(RowStream& rows, const Zone& zone) {
-    UniformUpdate update{rows.schema()};
-    const Schema& columns = update.columns;
-    const auto is_simple = [](const Column& c) {
-      return c.type.is_time() || c.type.kind == Kind::Integer;
-    };
-    if (!std::ranges::all_of(columns, is_simple)) return std::nullopt;
-    for (RowCursor row(rows, zone); row.next();) {
-      for (size_t i = 1; i < columns.size(); ++i) {
-        const auto value = row.is_null(i) ? std::nullopt : std::optional(row.text(i));
-        if (update.ids.empty()) update.values.emplace_back(value);
-        if (update.values[i - 1] != value) return std::nullopt;
-      }
-      update.ids.push_back(row.integer(0));
-    }
-    return update;
   }
 };
 
@@ -271,28 +242,6 @@ class MysqlTarget : public SqlTarget {
         spell_each(columns, [](const auto& each) { return fmt::format("t.{0} = v.{0}", each); });
     return fmt::format("UPDATE {1} AS v JOIN {0} AS t ON {2} SET {3}", table, values, condition,
                        join(settings));
-  }
-
-  /// A list of ids takes half the time of a join with a temporary table.
-  std::pair<uint64_t, uint64_t> update(const TableName& table, const Rows& rows) override {
-    constexpr size_t kMostIds = 20'000;
-    const std::optional<UniformUpdate> uniform = UniformUpdate::of(*rows(), table.zone);
-    if (!uniform) return SqlTarget::update(table, rows);
-    const auto& [columns, values, ids] = *uniform;
-    Strings settings;
-    for (const auto& value : values) {
-      const Column& column = columns[settings.size() + 1];
-      settings.push_back(database_.name(column.name) + " = " +
-                         (value ? literal(column.type, *value) : "NULL"));
-    }
-    uint64_t found = 0;
-    for (size_t at = 0; at < ids.size(); at += kMostIds) {
-      found += database_.execute(fmt::format(
-          "UPDATE {} SET {} WHERE {} IN ({})", locate(table.name), join(settings),
-          database_.name(columns[0].name),
-          fmt::join(std::span(ids).subspan(at, std::min(kMostIds, ids.size() - at)), ",")));
-    }
-    return {ids.size(), found};
   }
 
   /// Most collations overlook spaces at the end.

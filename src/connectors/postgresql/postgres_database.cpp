@@ -11,12 +11,17 @@ namespace dimsmith {
 namespace {
 
 /// 64 bits that differ with the value and with `position`. The hash of a numeric ignores its sign
-/// and that of a bigint folds it in half, so those go in as text and as the seed.
+/// and that of a bigint folds it in half, so the sign and the bigint go in as seeds.
 std::string hash_of_value(const std::string& column, const Type& type, size_t position) {
   if (type.kind == Kind::Integer) {
     return fmt::format("hashint4extended({}, {}::bigint)", position, column);
   }
-  if (type.kind == Kind::DateTime) {
+  if (type.kind == Kind::Decimal) {
+    return fmt::format(
+        "hashint4extended({1}, hash_numeric_extended({0}::numeric, ({0}::numeric < 0)::int))",
+        column, position);
+  }
+  if (type.is_time()) {
     return fmt::format("timestamp_hash_extended({}::timestamp, {})", column, position);
   }
   return fmt::format("hashtextextended({}::text COLLATE \"C\", {})", column, position);
