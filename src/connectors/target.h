@@ -98,7 +98,8 @@ struct Evolution {
   std::vector<Change> changed;
   Strings primary_key;  ///< Of a new table, which may have none.
   Strings index;        ///< Of a new table.
-  /// Of a new table: the rows that are often read and changed, which it may keep from the rest.
+  /// The rows that are often read and changed. A new table may keep them from the rest. For another
+  /// it is given once they are few among the rest, so that an index on them would pay.
   std::optional<Condition> active;
 
   bool empty() const { return added.empty() && changed.empty(); }

@@ -83,6 +83,11 @@ Rows DimensionLoad::ahead_of_time(const RowSet& rows) const {
 
 TableChange DimensionLoad::table_change(const std::optional<Rows>& unknown) const {
   TableChange change{layout_.table, layout_.evolution};
+  constexpr uint64_t kVersionsPerOpen = 6;
+  if (baseline_ && is_large() && !table_.state().adopted &&
+      static_cast<uint64_t>(basis_.last_tk) > kVersionsPerOpen * baseline_->fingerprints.rows) {
+    change.evolution.active = layout_.is_open();
+  }
   if (changes_.deletes) change.deletes.push_back({.among = changes_.deletes->rows(engine_)});
   // Another tool's table may have a unique index on key and version, so numbers first step aside.
   for (const RowSet& update : changes_.updates) {

@@ -20,7 +20,9 @@ std::string source_on(int day, const std::string& columns) {
 }
 
 struct TwoWays {
-  explicit TwoWays(const std::string& select) { transform.select = {{{select}}, "t.xml:1"}; }
+  explicit TwoWays(const std::string& select, System system = System::Sqlite) : db(system) {
+    transform.select = {{{select}}, "t.xml:1"};
+  }
 
   /// Gives the counts and the table.
   Strings load(int day, const std::string& table, int64_t large_table) {
@@ -53,7 +55,7 @@ struct TwoWays {
   }
 
   std::unique_ptr<Engine> engine = new_engine();
-  TestDatabase db{System::Sqlite};
+  TestDatabase db;
   ScratchFolder state{fs::temp_directory_path()};
   Transform transform{.name = "t"};
   std::string carriers;
@@ -86,6 +88,20 @@ TEST_CASE("digests find the same changes as whole rows", "[digests]") {
   }
   CHECK(ways.carriers == carriers);
   CHECK(ways.db.value("SELECT max(version) FROM digested") != "1");
+}
+
+TEST_CASE("a table that is mostly history gets an index on its end", "[digests]") {
+  TwoWays ways("SELECT id, rand64() AS token FROM c WHERE id < 20", System::MariaDb);
+  const auto indexes = [&] {
+    return ways.db.value(
+        "SELECT count(*) FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = DATABASE() AND "
+        "COLUMN_NAME = 'time_end' AND SEQ_IN_INDEX = 1");
+  };
+  for (int day = 0; day < 12; ++day) {
+    ways.load(day, "d", 0);
+    if (day == 3) CHECK(indexes() == "0");
+  }
+  CHECK(indexes() == "1");
 }
 
 TEST_CASE("a SELECT that differs from run to run is loaded from one run", "[digests]") {

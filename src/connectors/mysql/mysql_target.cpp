@@ -103,6 +103,8 @@ class MysqlTarget : public SqlTarget {
     try {
       for (const TableChange& change : changes) {
         is_atomic(change) ? fill_aside(change) : evolve_alone(change);
+        if (change.evolution.creation == Evolution::Creation::None && change.evolution.active)
+          index_by(change.table.name, change.evolution.active->column.name);
         if (change.evolution.creation == Evolution::Creation::InPlace)
           made_in_place_ = change.table.name;
         if (change.upserts) database_.execute(kJoinByHash);
@@ -313,6 +315,22 @@ class MysqlTarget : public SqlTarget {
                            index_parts(evolution, evolution.index))] { helper->execute(sql); });
     // It needs the table to itself for a moment; if the seal came first, they would take turns.
     indexing_.wait_for(std::chrono::milliseconds(15));
+  }
+
+  /// A failure only costs later loads time.
+  void index_by(const std::string& table, const std::string& column) {
+    try {
+      const std::string indexes =
+          fmt::format("SHOW INDEX FROM {} WHERE Seq_in_index = 1 AND Column_name = {}",
+                      database_.name(table), database_.text(column));
+      if (!database_.query(indexes).empty()) return;
+      log::info("adding an index on '{}' to table '{}', which is now mostly history", column,
+                table);
+      database_.execute(fmt::format("ALTER TABLE {} ADD KEY ({}), LOCK = NONE",
+                                    database_.name(table), database_.name(column)));
+    } catch (const Error& error) {
+      log::warn("table '{}' gets no index on '{}': {}", table, column, error.what());
+    }
   }
 
   void abandon() {
