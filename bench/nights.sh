@@ -36,7 +36,7 @@ time_nights() {
     measure "$1" dimsmith -C "$1" load
   done
   differences=$("${client[@]}" <"$1/$dialect/differences.sql" | paste -sd+)
-  ((differences == 0)) || die "$2: $((differences)) versions differ between the two tables"
+  ((differences == 0)) || die "$2: the two tables hold different versions"
   report "$2" "$1" "$1_by_hand"
   use_client sql "${mariadb_client[@]}"
 }

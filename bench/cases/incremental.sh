@@ -26,7 +26,7 @@ for night in 1 2 3; do
 done
 
 differences=$(sql <incremental/sql/differences.sql)
-((differences == 0)) || die "$differences versions differ between dw_incremental.baseline and dw_incremental.d_customer"
+((differences == 0)) || die "the two tables of dw_incremental hold different versions"
 
 # The hand-written SQL does not look for deleted keys, so these nights are checked by themselves.
 for night in 4 5 6; do
