@@ -3,5 +3,4 @@
 
 workload large
 seed large $((rows * 10))
-first_loads large
-time_nights large "A night, 1% changed, $((rows * 10)) rows"
+shape large "A night, 1% changed, $((rows * 10)) rows"

@@ -226,6 +226,7 @@ class EmbeddedEngine : public Engine {
   Table materialize_by_key(const std::string& select, const std::string& key,
                            const std::function<std::string(const std::string&)>& work) override {
     // A share for each thread takes half the time, but cannot spill.
+    if (statement_memory > 0) return Engine::materialize_by_key(select, key, work);
     try {
       const std::string shared = work(sql::subquery(select));
       Table table = table_in(runtime().new_file(), describe(shared));
