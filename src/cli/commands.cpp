@@ -21,11 +21,12 @@ extern const Command kPing;
 extern const Command kDatabases;
 extern const Command kTables;
 extern const Command kDescribe;
+extern const Command kConvert;
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      kInit, kCheck, kPlan, kRun,    kLoad,   kPublish, kConfig,    kServe,  kStatus,  kHistory,
-      kUndo, kErase, kSql,  kExport, kImport, kPing,    kDatabases, kTables, kDescribe};
+      kInit, kCheck, kPlan, kRun,    kLoad,   kPublish, kConfig,    kServe,  kStatus,   kHistory,
+      kUndo, kErase, kSql,  kExport, kImport, kPing,    kDatabases, kTables, kDescribe, kConvert};
   return commands;
 }
 

@@ -9,15 +9,25 @@ std::optional<std::string> Invocation::value(const std::string& option) const {
   return options.at(option).back();
 }
 
-const Project& Invocation::project() {
-  if (project_) return *project_;
-  Project::Parameters parameters;
-  for (const std::string& parameter : has("param") ? options.at("param") : Strings()) {
-    const size_t equals = parameter.find('=');
-    if (equals == 0 || equals == std::string::npos) fail_usage("--param takes NAME=VALUE");
-    parameters[parameter.substr(0, equals)] = parameter.substr(equals + 1);
+std::vector<std::pair<std::string, std::string>> Invocation::pairs(
+    const std::string& option) const {
+  std::vector<std::pair<std::string, std::string>> found;
+  for (const std::string& each : has(option) ? options.at(option) : Strings()) {
+    const size_t equals = each.find('=');
+    if (equals == 0 || equals == std::string::npos) fail_usage("--{} takes NAME=VALUE", option);
+    found.emplace_back(each.substr(0, equals), each.substr(equals + 1));
   }
-  project_ = std::make_unique<Project>(folder(), parameters);
+  return found;
+}
+
+Project::Parameters Invocation::parameters() const {
+  Project::Parameters found;
+  for (const auto& [name, value] : pairs("param")) found[name] = value;
+  return found;
+}
+
+const Project& Invocation::project() {
+  if (!project_) project_ = std::make_unique<Project>(folder(), parameters());
   return *project_;
 }
 

@@ -19,6 +19,9 @@ class Invocation {
 
   bool has(const std::string& option) const { return options.contains(option); }
   std::optional<std::string> value(const std::string& option) const;
+  /// Each NAME=VALUE of an option that may repeat.
+  std::vector<std::pair<std::string, std::string>> pairs(const std::string& option) const;
+  Project::Parameters parameters() const;
   bool json() const { return has("json"); }
 
   fs::path folder() const { return value("directory").value_or("."); }

@@ -21,6 +21,8 @@ struct SqlText {
   struct Piece {
     std::string text;
     bool is_value = false;
+    /// Of a value that a <variable> gives: its name. `text` is filled in when the transform runs.
+    std::string variable;
   };
   std::vector<Piece> pieces;
   std::string origin;
@@ -115,10 +117,26 @@ struct Source {
   std::string transform;
   bool history = false;  ///< All of a dimension's versions, not only the open ones.
 
+  std::string row_number;  ///< Names an added column that counts the rows as they were read.
+  bool empty_is_null = false;
   std::vector<DeclaredColumn> declared;
   std::string origin;
 
   bool is_file() const { return !file.empty() || !download.url.empty(); }
+};
+
+/// A <variable>: a query whose one row gives values to the SQL of a transform's sources.
+struct QueriedVariable {
+  Strings names;  ///< One for each column.
+  std::string connection;
+  SqlText query;
+  std::string origin;
+};
+
+/// How values get into the columns of a target.
+struct Storing {
+  bool converts = false;  ///< They are converted to the table's types, even with loss.
+  bool empty_is_null = false;
 };
 
 enum class OnChange { Version, Overwrite, OverwriteAll, Ignore };
@@ -143,6 +161,15 @@ struct Dimension {
   std::string end = "time_end";
   std::string current;  ///< Empty for no flag.
   bool unknown_row = false;
+  int64_t unknown_key = 0;
+  std::optional<Micros> first_start;  ///< A reading of the connection's clock, like `open_end`.
+  bool first_starts_late = false;     ///< A first version starts as a later one would.
+  std::optional<Micros> open_end;
+  /// Columns for the time of the load that inserted a row, last updated it, or did either.
+  std::string inserted_at;
+  std::string updated_at;
+  std::string written_at;
+  Storing storing;
 
   Input input = Input::Snapshot;
   bool close_missing = true;        ///< deletes="close".
@@ -170,7 +197,10 @@ struct PlainTable {
   std::string connection;  ///< Empty for the embedded default.
   std::string name;        ///< With a source's `tables`, `*` stands for each one's name.
   Mode mode = Mode::Replace;
-  Strings key;              ///< Of an upsert; empty for the source table's primary key.
+  Strings key;                ///< Of an upsert; empty for the source table's primary key.
+  Strings insert_only;        ///< Columns that an upsert does not update.
+  std::string technical_key;  ///< A column that numbers new rows; empty for none.
+  Storing storing;
   uint64_t batch_rows = 0;  ///< 0 leaves it to the connector.
   ErrorLimit max_errors;
   std::string engine;  ///< These three are ClickHouse SQL, for a new table.
@@ -191,6 +221,7 @@ struct Check {
 
 struct Transform {
   std::string name;
+  std::vector<QueriedVariable> variables;
   std::vector<Source> sources;
   SqlText select;  ///< Empty for all of the only source.
   std::vector<Check> checks;

@@ -1,29 +1,10 @@
 #include "project/project.h"
 
-#include <algorithm>
-
+#include "project/project_folder.h"
 #include "project/run_order.h"
 
 namespace dimsmith {
 namespace {
-
-constexpr const char* kSettingsFile = "dimsmith.xml";
-
-/// The XML files of a folder, in order. A dangling link counts, so that it is reported.
-std::vector<fs::path> xml_files(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string name = to_lower(entry.path().filename().string());
-    const bool left_by_editor = contains(".#~", name.substr(0, 1));
-    if (name.ends_with(".xml") && !left_by_editor) files.push_back(entry.path());
-  }
-  if (error && error != std::errc::no_such_file_or_directory) {
-    fail_usage("cannot read the folder {}: {}", folder.string(), error.message());
-  }
-  std::ranges::sort(files);
-  return files;
-}
 
 fs::path resolve(const fs::path& folder) {
   std::error_code error;
@@ -37,11 +18,8 @@ fs::path resolve(const fs::path& folder) {
 struct Project::Contents : Definitions {
   Contents(const fs::path& project_folder, const Parameters& parameters)
       : Definitions(project_folder), folder(project_folder) {
-    std::vector<fs::path> settings = xml_files(folder);
-    std::erase_if(settings, [](const fs::path& file) {
-      return !equals_ignoring_case(file.filename().string(), kSettingsFile);
-    });
-    if (settings.size() > 1) fail_usage("{} has more than one {}", folder.string(), kSettingsFile);
+    std::vector<fs::path> settings = {settings_file_of(folder)};
+    if (!fs::exists(fs::symlink_status(settings.front()))) settings.clear();
 
     Variables variables(parameters);
     const auto read_each = [&](const std::vector<fs::path>& files, const char* name, auto read) {
