@@ -73,7 +73,7 @@ void store_odbc_url(std::string_view url, Connection& connection) {
 std::string assemble_odbc_url(const std::vector<SqlText::Piece>& pieces) {
   std::string url;
   for (size_t i = 0; i < pieces.size(); ++i) {
-    const auto& [text, is_value] = pieces[i];
+    const auto& [text, is_value, variable] = pieces[i];
     const std::string after =
         join(spell_each(std::span(pieces).subspan(i + 1), std::mem_fn(&SqlText::Piece::text)), "");
     if (is_value && url.ends_with("={") && after.starts_with('}')) {
