@@ -23,9 +23,10 @@ constexpr std::array kFeatures = {
     Feature{&Capabilities::polls_configs, {20, 3}},
     Feature{&Capabilities::credentials, {20, 3}},     // 7092
     Feature{&Capabilities::modern_layouts, {22, 3}},  // 22521, 27629, 30242
-    Feature{&Capabilities::ddl, {22, 3}},             // 29899, 33261
-    Feature{&Capabilities::modern_types, {22, 8}},    // 33831, 33914, 33927, 39425
-    Feature{&Capabilities::address_types, {23, 8}},   // 51756
+    Feature{&Capabilities::lists_rows, {22, 3}},
+    Feature{&Capabilities::ddl, {22, 3}},            // 29899, 33261
+    Feature{&Capabilities::modern_types, {22, 8}},   // 33831, 33914, 33927, 39425
+    Feature{&Capabilities::address_types, {23, 8}},  // 51756
 };
 
 }  // namespace

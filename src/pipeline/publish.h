@@ -14,6 +14,7 @@ struct PublishOptions {
   bool adopt = false;          ///< Taking over a name that another config defines.
   /// Keeps no snapshot for an earlier config in generated/, or a server that has left the project.
   bool forget_earlier = false;
+  bool compare = false;  ///< A plan also compares the answers with those of the live dictionary.
 };
 
 /// Writes a snapshot of the dictionary's rows and brings each server up to date with it. A server

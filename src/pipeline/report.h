@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/schema.h"
+#include "dictionary/comparison.h"
 #include "transform/changed_key.h"
 #include "transform/counts.h"
 
@@ -52,6 +53,7 @@ struct ConfigPlan {
   std::string unreachable;
   /// Why the publish would fail there. `planned` is empty if no config is possible.
   std::string refusal;
+  std::optional<Comparison> comparison;  ///< If it was asked for, and a config is possible.
 };
 
 struct ServerReport {

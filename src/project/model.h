@@ -44,11 +44,12 @@ struct Connection {
   int port = 0;        ///< The scheme's default if the URL has none.
   std::string user;
   std::string password;
-  std::string database;  ///< For SQLite, the file.
-  std::string schema;    ///< Of PostgreSQL; empty for the user's search path.
-  Zone zone;             ///< Of date-times without one.
-  bool tls = false;      ///< Always verified.
-  fs::path ca_file;      ///< Empty for the system's certificates.
+  std::string database;          ///< For SQLite, the file.
+  std::string schema;            ///< Of PostgreSQL; empty for the user's search path.
+  Zone zone;                     ///< Of date-times without one.
+  bool null_zero_dates = false;  ///< Of MySQL: also in a column that allows no NULL.
+  bool tls = false;              ///< Always verified.
+  fs::path ca_file;              ///< Empty for the system's certificates.
   int connect_timeout_seconds = 10;
   int timeout_seconds = 300;  ///< The longest that the server may stay silent.
   std::string origin;
@@ -198,6 +199,7 @@ struct PlainTable {
   std::string name;        ///< With a source's `tables`, `*` stands for each one's name.
   Mode mode = Mode::Replace;
   Strings key;                ///< Of an upsert; empty for the source table's primary key.
+  bool by_position = false;   ///< The rows fill the table's columns in order, whatever their names.
   Strings insert_only;        ///< Columns that an upsert does not update.
   std::string technical_key;  ///< A column that numbers new rows; empty for none.
   Storing storing;
