@@ -1,6 +1,7 @@
 #include "convert/convert.h"
 
 #include "base/error.h"
+#include "convert/kettle/transformation.h"
 
 namespace dimsmith {
 namespace {
@@ -9,6 +10,7 @@ using Converter = void (*)(const fs::path& file, NewProject& project);
 
 const std::map<std::string, Converter> kConverters = {
     // Kettle's transformations
+    {".ktr", kettle::convert_ktr},
 
     // Kettle's jobs
 

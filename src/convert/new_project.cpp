@@ -25,7 +25,7 @@ std::string numbered(const std::string& wish, Serves serves) {
 
 bool is_one_variable(std::string_view text) {
   return text.starts_with("${") && text.ends_with("}") &&
-         is_variable_name(text.substr(2, text.size() - 3));
+         is_variable_name(text.substr(2, text.size() - (text.ends_with(":-}") ? 5 : 3)));
 }
 
 /// What tells two connections apart.

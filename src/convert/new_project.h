@@ -30,7 +30,8 @@ class NewProject {
   const ConvertOptions& options() const { return options_; }
 
   /// Adds a <connection> unless there is an equal one, and gives its name, which is like the tag's.
-  /// `password` is plain text, or one `${VARIABLE}`. Plain text becomes a variable.
+  /// `password` is plain text, or one `${VARIABLE}` or `${VARIABLE:-}`. Plain text becomes a
+  /// variable.
   std::string connect(Tag connection, const std::string& password = "");
   /// A `${VARIABLE}` with a name like `wish`, to stand for a secret.
   std::string variable_for(std::string_view wish, const std::string& secret);
