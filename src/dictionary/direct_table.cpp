@@ -145,7 +145,9 @@ std::string DirectTable::first_second_from(const std::string& column) const {
 }
 
 std::string DirectTable::is_open() const {
-  return fmt::format("({0} IS NULL OR {0} >= '2199-01-01')", quoted(technical_->end));
+  std::string day;
+  append_date(technical_->open_from, day);
+  return fmt::format("({0} IS NULL OR {0} >= '{1}')", quoted(technical_->end), day);
 }
 
 Strings DirectTable::conditions_on_versions() const {

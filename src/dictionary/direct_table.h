@@ -21,6 +21,7 @@ class DirectTable {
     std::string tk;
     std::string start;
     std::string end;
+    Micros open_from = 0;  ///< An end that reads this day or later is open.
   };
 
   /// Asks the database for the table's columns. `zone` is that of its date-times without one, and

@@ -179,7 +179,10 @@ void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
                   .allow_deletes = options_.allow_deletes || is_check,
                   .access = options_.depth == Depth::Load ? Access::Write : Access::Read});
   if (options_.depth != Depth::Load && !copy.columns()) {
-    workspace.results[transform_.name] = engine.stage(*stream_of(result.schema, {}));
+    Schema columns = result.schema;
+    if (const std::string& tk = part.table.technical_key; !tk.empty())
+      columns.insert(columns.begin(), {tk, Type::integer(64)});
+    workspace.results[transform_.name] = engine.stage(*stream_of(columns, {}));
   }
   const std::unique_ptr<Engine> session = engine.new_session();
   try {

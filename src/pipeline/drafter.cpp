@@ -21,9 +21,12 @@ DirectTable direct_table(const Project& project, const Dictionary& dictionary) {
   const DimensionTable table(rules, connection, Access::Read);
   const auto stored = [&](const std::string& name) { return table.column(name)->name; };
   return {
-      dictionary,        connection,
-      table.name().name, dictionary.where,
-      table.name().zone, {{stored(rules.technical_key), stored(rules.start), stored(rules.end)}}};
+      dictionary,
+      connection,
+      table.name().name,
+      dictionary.where,
+      table.name().zone,
+      {{stored(rules.technical_key), stored(rules.start), stored(rules.end), table.open_from()}}};
 }
 
 }  // namespace

@@ -28,7 +28,21 @@ std::string with_bounds(const Slot& slot, const Layout& layout) {
   return fmt::format("ifNull({0}, {1}) AS {0}", slot.alias, sql::cast(bound, slot.after.type));
 }
 
-Output output_of(Engine& engine, const Layout& layout, const StoredRows& rows, Versions versions) {
+/// Another tool's version may end a little after the next one starts. Readers get it cut to fit.
+std::string without_overlaps(const Layout& layout, const std::string& versions) {
+  return fmt::format(
+      "SELECT * REPLACE (if(next_start < finish AND start < next_start, {}, finish) AS finish) "
+      "FROM (SELECT *, "
+      "min(if(ifNull(start < finish, 1), start, NULL)) OVER (PARTITION BY {} ORDER BY start NULLS "
+      "FIRST, tk "
+      "ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS next_start FROM ({}))",
+      sql::cast("next_start", layout.end.after.type.with_nullable(true)), join(key_of(layout)),
+      versions);
+}
+
+Output output_of(Engine& engine, const Layout& layout, StoredRows rows, Versions versions) {
+  if (versions == Versions::All && layout.storing.converts)
+    rows.select = without_overlaps(layout, rows.select);
   std::vector<Slot> slots;
   if (versions == Versions::All) slots = {layout.tk, layout.version, layout.start, layout.end};
   Schema wanted = columns_after(slots);

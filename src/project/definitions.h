@@ -86,6 +86,9 @@ Connection read_connection(Element& element);
 Source read_source(Element& element, const Definitions& definitions);
 /// `transform` has its name and its sources.
 PlainTable read_table(Element& element, const Transform& transform, const Definitions& definitions);
+/// `values` and `empty`, of either kind of target.
+Attribute values_attribute(Storing& storing);
+Attribute empty_attribute(Storing& storing);
 Dimension read_dimension(Element& element, const std::string& transform,
                          const Definitions& definitions);
 

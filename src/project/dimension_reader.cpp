@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "project/attributes.h"
@@ -16,6 +17,9 @@ std::vector<std::pair<std::string, std::string>> roles_of(const Dimension& dimen
       {"start", dimension.start},
       {"end", dimension.end},
       {"current", dimension.current},
+      {"inserted-at", dimension.inserted_at},
+      {"updated-at", dimension.updated_at},
+      {"written-at", dimension.written_at},
       {"effective", dimension.effective},
       {"deleted", dimension.deleted},
       {"sequence", dimension.sequence},
@@ -51,6 +55,21 @@ void check_input(const Element& element, const Dimension& dimension) {
   }
   element.forbid({"deleted", "sequence"}, "needs input=\"changes\"");
   if (!dimension.close_missing) element.forbid({"max-deletes"}, "cannot go with deletes=\"keep\"");
+}
+
+Micros reading_of(const std::string& attribute, const std::string& value) {
+  const std::optional<Micros> time = parse_time(value);
+  if (!time) fail("'{}' is a time such as 2000-01-01 or 2099-12-31 23:59:59", attribute);
+  return *time;
+}
+
+void check_bounds(const Element& element, const Dimension& dimension) {
+  if (element.knows("unknown-row") && !dimension.unknown_row)
+    element.forbid({"unknown-key"}, "needs unknown-row=\"true\"");
+  const Micros open =
+      std::min(dimension.open_end.value_or(midnight(2199, 1, 1)), midnight(2199, 1, 1));
+  if (dimension.first_start && *dimension.first_start >= floor_to(open, kDay))
+    element.forbid({"first-start"}, "must be before the open end");
 }
 
 void read_rule(Element& element, Dimension& dimension) {
@@ -90,6 +109,12 @@ std::string database_of(const Dimension& dimension, const Definitions& definitio
   return fmt::format("{}:{}/{}", to_lower(connection.host), connection.port, connection.database);
 }
 
+/// Such loads can share a table. Each refuses to leave out a column that another keeps.
+bool only_adds(const Dimension& dimension) {
+  return dimension.storing.converts &&
+         (!dimension.close_missing || dimension.input == Dimension::Input::Changes);
+}
+
 void refuse_shared_table(const Element& element, const Dimension& dimension,
                          const Definitions& definitions) {
   for (const auto& [other, problem] : definitions.transforms.entries()) {
@@ -97,12 +122,21 @@ void refuse_shared_table(const Element& element, const Dimension& dimension,
         database_of(*other.dimension, definitions) != database_of(dimension, definitions)) {
       continue;
     }
+    if (only_adds(dimension) && only_adds(*other.dimension)) continue;
     throw element.error("table", fmt::format("the table {} is already loaded at {}",
                                              show_value(dimension.table), other.dimension->origin));
   }
 }
 
 }  // namespace
+
+Attribute values_attribute(Storing& storing) {
+  return choice("values", storing.converts, {{"exact", false}, {"convert", true}});
+}
+
+Attribute empty_attribute(Storing& storing) {
+  return choice("empty", storing.empty_is_null, {{"text", false}, {"null", true}});
+}
 
 Dimension read_dimension(Element& element, const std::string& transform,
                          const Definitions& definitions) {
@@ -123,6 +157,25 @@ Dimension read_dimension(Element& element, const std::string& transform,
           text("end", dimension.end),
           text("current", dimension.current),
           flag("unknown-row", dimension.unknown_row),
+          custom("unknown-key",
+                 [&](const std::string& value) {
+                   const auto key = parse_number<int32_t>(value);
+                   if (!key || *key > 1) fail("'unknown-key' is 1, 0 or a negative whole number");
+                   dimension.unknown_key = *key;
+                 }),
+          custom("first-start",
+                 [&](const std::string& value) {
+                   dimension.first_starts_late = value == "change";
+                   if (!dimension.first_starts_late)
+                     dimension.first_start = reading_of("first-start", value);
+                 }),
+          custom("open-end",
+                 [&](const auto& value) { dimension.open_end = reading_of("open-end", value); }),
+          text("inserted-at", dimension.inserted_at),
+          text("updated-at", dimension.updated_at),
+          text("written-at", dimension.written_at),
+          values_attribute(dimension.storing),
+          empty_attribute(dimension.storing),
           choice(
               "input", dimension.input,
               {{"snapshot", Dimension::Input::Snapshot}, {"changes", Dimension::Input::Changes}}),
@@ -135,6 +188,7 @@ Dimension read_dimension(Element& element, const std::string& transform,
       {{"column", Child::Count::Many, [&](Element& child) { read_rule(child, dimension); }}});
   check_input(element, dimension);
   check_roles(element, dimension);
+  check_bounds(element, dimension);
   if (element.knows("connection") && element.knows("table")) {
     refuse_shared_table(element, dimension, definitions);
   } else {

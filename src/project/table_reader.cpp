@@ -47,6 +47,10 @@ PlainTable read_table(Element& element, const Transform& transform,
           choice("mode", table.mode,
                  {{"replace", Mode::Replace}, {"append", Mode::Append}, {"upsert", Mode::Upsert}}),
           list("key", table.key),
+          text("technical-key", table.technical_key),
+          list("insert-only", table.insert_only),
+          values_attribute(table.storing),
+          empty_attribute(table.storing),
           count("batch-rows", table.batch_rows, kMostBatchRows),
           custom("max-errors",
                  [&](const auto& value) { table.max_errors = error_limit_of(value); }),
@@ -61,6 +65,14 @@ PlainTable read_table(Element& element, const Transform& transform,
       });
   if (element.knows("mode") && table.mode != Mode::Upsert && !appends_increments)
     element.forbid({"key"}, "needs mode=\"upsert\"");
+  if (element.knows("mode") && table.mode != Mode::Upsert)
+    element.forbid({"technical-key", "insert-only"}, "needs mode=\"upsert\"");
+  for (const std::string& name : table.insert_only) {
+    if (std::ranges::any_of(table.key,
+                            [&](const auto& each) { return equals_ignoring_case(each, name); }))
+      element.forbid({"insert-only"},
+                     fmt::format("names {}, which is in the key", show_value(name)));
+  }
   const bool has_primary_key =
       only != nullptr && transform.select.empty() && (many || !only->table.empty());
   if (table.mode == Mode::Upsert && !element.has("key") && !has_primary_key) {

@@ -5,6 +5,7 @@
 #include "data/function_stream.h"
 #include "transform/evolution.h"
 #include "transform/transaction_writer.h"
+#include "transform/upsert_rows.h"
 
 namespace dimsmith {
 
@@ -57,11 +58,20 @@ void Copy::confirm() {
 
 Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void()>& last_moment) {
   rejected_earlier_ = rejects.count();
-  rows = read_ahead(std::move(rows));
-  if (table_.batch_rows > 0) rows->limit_batches(table_.batch_rows);
+  uint64_t unchanged = 0;
+  std::unique_ptr<Engine> session;
+  Table prepared;
+  if (changes_values(table_.storing) || compares_first(table_)) {
+    session = engine_.new_session();
+    prepared = prepare(*session, *std::exchange(rows, {}), unchanged);
+    rows = session->stream("SELECT * FROM " + prepared.from, prepared.schema);
+  }
+  const RowStreamPtr ahead = read_ahead(std::move(rows));
+  if (table_.batch_rows > 0) ahead->limit_batches(table_.batch_rows);
   // Whoever sets max-errors wants the table's types to decide.
-  const bool may_widen = !options_.fixed_columns && !rejects.are_allowed();
-  Fitting fitting(engine_, *rows, match(rows->schema(), may_widen), rejects);
+  const bool may_widen =
+      !options_.fixed_columns && !rejects.are_allowed() && !table_.storing.converts;
+  Fitting fitting(engine_, *ahead, match(ahead->schema(), may_widen), rejects);
   TableWriter::Outcome outcome;
   try {
     outcome = write_fitted(fitting, rejects, last_moment);
@@ -80,7 +90,21 @@ Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void
   } else {
     counts.inserted = accepted - outcome.matched;
   }
+  counts += {.read = unchanged, .unchanged = unchanged};
   return counts;
+}
+
+Table Copy::prepare(Engine& session, RowStream& rows, uint64_t& unchanged) {
+  const Destination destination{.storing = table_.storing,
+                                .connection = connection_,
+                                .table = {table_.name, connection_.zone},
+                                .columns = columns().value_or(StoredColumns()),
+                                .key = table_.key};
+  Table stored = as_stored(session, destination, session.stage(rows));
+  if (!compares_first(table_)) return stored;
+  stored = rows_to_upsert(session, table_, destination, stored, unchanged);
+  if (!table_.technical_key.empty()) table_.key = {table_.technical_key};
+  return stored;
 }
 
 TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,

@@ -47,6 +47,8 @@ class Copy {
 
  private:
   void open(Access access);
+  /// The rows to write, if the table's rules change or leave out some.
+  Table prepare(Engine& session, RowStream& rows, uint64_t& unchanged);
   std::vector<Fit> match(const Schema& selected, bool may_widen);
   Fit match_stored(const Column& from, const StoredColumn& stored, bool may_widen) const;
   Evolution evolution_for(const std::vector<Fit>& fits) const;

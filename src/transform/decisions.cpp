@@ -1,6 +1,7 @@
 #include "transform/decisions.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -30,6 +31,24 @@ bool has_open(const Versions& versions) {
   return std::any_of(versions.begin(), versions.end(), [](const auto& v) { return v.is_open(); });
 }
 
+/// Moves incoming events to times that the table can hold. Of those that then meet, the latest
+/// stays.
+void round_times(const Layout& layout, std::vector<Event>& events) {
+  std::vector<Event> kept;
+  std::map<Micros, Micros> latest;
+  std::ranges::reverse(events);
+  for (Event& event : events) {
+    if (event.source == Event::Source::Incoming) {
+      const Micros exact = std::exchange(event.time, layout.storable(event.time));
+      if (latest.emplace(event.time, exact).first->second != exact) continue;
+    }
+    kept.push_back(std::move(event));
+  }
+  events.assign(kept.rbegin(), kept.rend());
+  std::ranges::stable_sort(events, {},
+                           [](const Event& event) { return std::pair(event.time, event.source); });
+}
+
 }  // namespace
 
 Decisions::Decisions(const Pool& pool, const Layout& layout, const LoadBasis& basis,
@@ -41,7 +60,8 @@ Decisions::Decisions(const Pool& pool, const Layout& layout, const LoadBasis& ba
       rules_{
           .groups = pool.groups(), .load_time = basis.time, .close_missing = basis.close_missing},
       reader_(pool) {
-  if (!layout.effective) rules_.first_start = layout.instant_of(kFirstStart);
+  if (layout.first_start) rules_.first_start = layout.instant_of(*layout.first_start);
+  rules_.keeps_flaws = layout.storing.converts;
 }
 
 bool Decisions::add_row() {
@@ -70,9 +90,10 @@ Versions Decisions::run_timeline() {
     if (key_.events.empty()) return after_snapshot(rules_, key_.stored, std::nullopt);
     if (key_.events.size() > 1) throw timeline::Conflict("is in the SELECT more than once");
     Event row = key_.events.front();
-    row.time = row.time < basis_.time ? layout_.storable(row.time) : basis_.time;
+    row.time = row.time < basis_.stamp ? layout_.storable(row.time) : basis_.time;
     return after_snapshot(rules_, key_.stored, row);
   }
+  if (layout_.storing.converts) round_times(layout_, key_.events);
   timeline::Replay replay = after_events(rules_, key_.stored, key_.events);
   for (Event& event : replay.to_remember) {
     pending_.push_back(

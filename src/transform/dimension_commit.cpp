@@ -15,17 +15,18 @@ namespace dimsmith {
 
 std::optional<Rows> DimensionLoad::missing_unknown_row() const {
   if (!table_.rules().unknown_row) return std::nullopt;
+  const int64_t tk = table_.rules().unknown_key;
   // Pentaho gives it tk 1 where the database counts from there.
-  const StoredRows lowest =
-      read_slots(engine_, table_.target(), layout_.table, layout_.slots(),
-                 {{{layout_.tk.after.column(), Condition::Test::Below, "2"}}});
+  const StoredRows lowest = read_slots(engine_, table_.target(), layout_.table, layout_.slots(),
+                                       {{{layout_.tk.after.column(), Condition::Test::Below,
+                                          std::to_string(std::max<int64_t>(tk, 1) + 1)}}});
   if (!engine_
-           .texts(
-               fmt::format("SELECT 1 FROM ({}) WHERE {}", lowest.select, is_unknown_row(layout_)))
+           .texts(fmt::format("SELECT 1 FROM ({}) WHERE tk = {} OR {}", lowest.select, tk,
+                              is_unknown_row(layout_)))
            .empty()) {
     return std::nullopt;
   }
-  return unknown_row(layout_, basis_).rows(engine_);
+  return unknown_row(layout_, basis_, table_.rules()).rows(engine_);
 }
 
 TableState DimensionLoad::state_after() const {
@@ -176,6 +177,7 @@ void DimensionLoad::save_cache(std::future<std::string>& written, const Checksum
 
 void DimensionLoad::seal_other_columns(UndoPoint& point) const {
   std::vector<Slot> others = {layout_.version, layout_.start, layout_.end};
+  others.insert(others.end(), layout_.stamps.begin(), layout_.stamps.end());
   if (table_.exists()) {
     const std::vector<Slot> all = with_other_columns(layout_.slots(), table_.columns());
     others.insert(others.end(), all.begin() + std::ssize(layout_.slots()), all.end());

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "data/native.h"
 #include "engine/sql.h"
+#include "transform/storing.h"
 
 namespace dimsmith {
 namespace {
@@ -28,18 +29,30 @@ std::optional<Micros> open_end_of(Engine& engine, const DimensionTable& table,
   return zone.to_instant(floor_to(*reading, native::tick(type)));
 }
 
+std::unique_ptr<PendingRows> rows_as_stored(Engine& engine, const DimensionTable& table,
+                                            const Connection& connection, PendingRows& rows) {
+  const Dimension& rules = table.rules();
+  if (!changes_values(rules.storing)) return nullptr;
+  return as_stored(engine,
+                   {rules.storing, connection, table.name(),
+                    table.exists() ? table.columns() : StoredColumns(), rules.key, rules.effective},
+                   rows);
+}
+
 }  // namespace
 
 DimensionLoad::DimensionLoad(Engine& engine, const Transform& transform,
                              const Connection& connection, PendingRows& rows, LoadOptions options)
     : engine_(engine),
-      rows_(rows),
       connection_(connection),
       options_(std::move(options)),
       transform_(transform.name),
       table_(transform.dimension.value(), connection, options_.access),
-      layout_(Layout::for_load(table_, rows.schema())),
-      prints_(layout_, rows.carriers()) {
+      rows_as_stored_(rows_as_stored(engine, table_, connection, rows)),
+      rows_(rows_as_stored_ ? *rows_as_stored_ : rows),
+      layout_(Layout::for_load(table_, rows_.schema())),
+      prints_(layout_, rows_.carriers()) {
+  refuse_rival_load();
   settle_basis();
   if (!are_events() && connection.account() != engine.server())
     cache_.emplace(options_.state_folder, table_);
@@ -56,9 +69,16 @@ void DimensionLoad::settle_basis() {
       .are_events = table_.rules().input == Dimension::Input::Changes,
       .close_missing = table_.rules().close_missing,
       .time = layout_.storable(options_.time),
+      .stamp = options_.time,
       .open_end = open_end_of(engine_, table_, layout_),
       .last_tk = std::max(state.last_tk, highest_value(table_.target(), layout_.table, layout_.tk)),
   };
+  if (table_.rules().unknown_row)
+    basis_.last_tk = std::max(basis_.last_tk, table_.rules().unknown_key);
+  if (options_.time >= layout_.open_from()) {
+    fail("the load time {} is not before the open end of table '{}'", format_time(options_.time),
+         layout_.table.name);
+  }
   if (are_events()) {
     EventLog::settle_sequence(table_, layout_);
     basis_.last_event_id = events_.emplace(table_, layout_).last_id();
@@ -67,6 +87,27 @@ void DimensionLoad::settle_basis() {
         "the load time {} is before the last load of table '{}', at {}; a snapshot cannot change "
         "the past",
         format_time(options_.time), layout_.table.name, format_time(*state.last_load_time));
+  }
+}
+
+/// A column that one load leaves out is new to the next, which would fill it in place and lose a
+/// change.
+void DimensionLoad::refuse_rival_load() const {
+  const std::string& other = table_.newest_record().transform;
+  if (!layout_.storing.converts || !table_.is_recorded() || other == transform_ ||
+      options_.allow_deletes)
+    return;
+  for (const RecordedColumn& column : table_.state().columns) {
+    const auto loads_it = [&](const Field& field) {
+      return field.before && field.before->name == column.name;
+    };
+    if (table_.column(column.name) == nullptr || std::ranges::any_of(layout_.fields, loads_it))
+      continue;
+    fail(
+        "transform '{}' keeps the history of column '{}' in table '{}', and this one does not give "
+        "it; "
+        "if this one takes that one's place, run it once with --allow-deletes",
+        other, column.name, layout_.table.name);
   }
 }
 

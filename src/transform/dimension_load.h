@@ -60,6 +60,7 @@ class DimensionLoad {
   /// Whether a new column must be filled, so that every key has to be looked at.
   bool touches_all() const;
   void settle_basis();
+  void refuse_rival_load() const;
 
   void plan_snapshot();
   void take_all_rows();
@@ -92,11 +93,12 @@ class DimensionLoad {
   void save_cache(std::future<std::string>& written, const Checksum& checksum) const;
 
   Engine& engine_;
-  PendingRows& rows_;
   const Connection& connection_;
   LoadOptions options_;
   std::string transform_;
   DimensionTable table_;
+  std::unique_ptr<PendingRows> rows_as_stored_;  ///< Null if the values stay as they are.
+  PendingRows& rows_;
   Layout layout_;
   Fingerprinter prints_;
   LoadBasis basis_;

@@ -25,10 +25,14 @@ class DimensionTable {
   const Dimension& rules() const { return rules_; }
   Target& target() const { return *target_; }
   LoadLog& log() { return log_; }
-  /// A table that we made is in UTC; an adopted one is in its connection's zone.
+  /// A table that we made is in UTC. An adopted one, or one made with values="convert", is in its
+  /// connection's zone.
   const TableName& name() const { return name_; }
   /// Tells this table from any other, on any server.
   const std::string& identity() const { return identity_; }
+
+  /// An end that reads this or later is open.
+  Micros open_from() const;
 
   bool exists() const { return columns_.has_value(); }
   const StoredColumns& columns() const { return columns_.value(); }

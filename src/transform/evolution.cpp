@@ -72,6 +72,7 @@ StoredColumn widened_column(const ColumnMaker& target, const StoredColumn& store
 
 void evolve_field(const DimensionTable& table, const RecordedColumn* last, Field& field) {
   const std::string name = field.after.name;
+  const bool converts = table.rules().storing.converts;
   if (field.before) {
     StoredColumn& stored = *field.before;
     if (stored.generated) fail("column '{}' is computed by the database; leave it out", name);
@@ -81,12 +82,13 @@ void evolve_field(const DimensionTable& table, const RecordedColumn* last, Field
     }
     field.after = stored;
     if (!same_family(stored.type, field.selected) || field.selected.name == "Nothing") {
-      if (!may_convert(field, last)) refuse_change_of_kind(table, field);
-    } else if (should_widen(table, last, field)) {
+      if (!converts && !may_convert(field, last)) refuse_change_of_kind(table, field);
+    } else if (!converts && should_widen(table, last, field)) {
       field.after = widened_column(table.target(), stored, field.selected);
     }
     field.after.name = name;
-    if (last != nullptr && !last->selected.nullable && field.selected.nullable && !field.is_key) {
+    if (!converts && last != nullptr && !last->selected.nullable && field.selected.nullable &&
+        !field.is_key) {
       field.after.type.nullable = true;
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "data/native.h"
 #include "engine/sql.h"
 #include "transform/decisions.h"
 
@@ -15,8 +16,18 @@ std::string time_value(const std::string& micros, const Slot& slot) {
                    slot.after.type.with_nullable(true));
 }
 
+std::string stamp_value(const Layout& layout, const LoadBasis& basis, const Stamp& stamp,
+                        bool is_update) {
+  const Type& type = stamp.after.type;
+  if (!is_update && !stamp.on_insert && type.nullable) return null_of(type);
+  const Micros time =
+      type.kind == Kind::Date ? layout.table.zone.to_local(basis.stamp) : basis.stamp;
+  return time_value(std::to_string(floor_to(time, native::tick(type))), stamp);
+}
+
 /// Turns a row of decisions, with its groups joined, into a slot's value.
-std::string slot_value(const Layout& layout, const LoadBasis& basis, const Slot& slot) {
+std::string slot_value(const Layout& layout, const LoadBasis& basis, const Slot& slot,
+                       bool is_update) {
   const auto as_slot = [&](const std::string& value) { return value + " AS " + slot.alias; };
   if (slot.alias == layout.tk.alias) return as_slot(stored_form("d_id", Type::integer(64), slot));
   if (slot.alias == layout.version.alias) {
@@ -28,13 +39,16 @@ std::string slot_value(const Layout& layout, const LoadBasis& basis, const Slot&
         basis.open_end ? fmt::format("ifNull(d_end, {})", *basis.open_end) : "d_end", slot));
   }
   if (layout.flag && slot.alias == layout.flag->alias) return as_slot(flag_value(layout, "d_mark"));
+  for (const Stamp& stamp : layout.stamps) {
+    if (slot.alias == stamp.alias) return as_slot(stamp_value(layout, basis, stamp, is_update));
+  }
   return slot.alias;
 }
 
 RowSet row_set(const Layout& layout, const LoadBasis& basis, std::vector<Slot> slots,
-               const std::string& from) {
-  const Strings values =
-      spell_each(slots, [&](const Slot& slot) { return slot_value(layout, basis, slot); });
+               const std::string& from, bool is_update = false) {
+  const Strings values = spell_each(
+      slots, [&](const Slot& slot) { return slot_value(layout, basis, slot, is_update); });
   return {std::move(slots), fmt::format("SELECT {} FROM {}", join(values), from)};
 }
 
@@ -103,7 +117,11 @@ class Writes {
         if (!has(key, column.alias)) slots.push_back(column);
       }
     }
-    changes_.updates.push_back(row_set(layout_, basis_, std::move(slots), from + " ORDER BY d_id"));
+    for (const Stamp& stamp : layout_.stamps) {
+      if (stamp.on_update) slots.push_back(stamp);
+    }
+    changes_.updates.push_back(
+        row_set(layout_, basis_, std::move(slots), from + " ORDER BY d_id", true));
   }
 
   const Layout& layout_;
@@ -137,9 +155,9 @@ Changes first_versions(const Layout& layout, const LoadBasis& basis, const Incom
   Changes changes{.counts = {.inserted = incoming.rows()},
                   .last_tk = basis.last_tk + static_cast<int64_t>(incoming.rows())};
   if (incoming.rows() == 0) return changes;
-  const std::string start = layout.effective
-                                ? fmt::format("least(ifNull(time, {0}), {0})", basis.time)
-                                : std::to_string(kFirstStart);
+  const std::string start = layout.first_start
+                                ? std::to_string(layout.instant_of(*layout.first_start))
+                                : fmt::format("least(ifNull(time, {0}), {0})", basis.time);
   // Tks in key order read well, but are not worth sorting a large table for.
   constexpr uint64_t kMostSorted = 100'000;
   const std::string order =
@@ -151,15 +169,24 @@ Changes first_versions(const Layout& layout, const LoadBasis& basis, const Incom
       basis.last_tk + 1, start, incoming.select(), order);
   changes.inserts = row_set(layout, basis, layout.slots(), decided);
   changes.defaulted = {layout.version.alias, layout.end.alias};
-  if (!layout.effective) changes.defaulted.push_back(layout.start.alias);
+  if (layout.first_start) changes.defaulted.push_back(layout.start.alias);
   return changes;
 }
 
-RowSet unknown_row(const Layout& layout, const LoadBasis& basis) {
-  return row_set(layout, basis, layout.technical_slots(),
-                 fmt::format("(SELECT toInt64(0) AS d_id, toInt64(1) AS d_number, {} AS d_start, "
-                             "NULL AS d_end, 1 AS d_mark)",
-                             layout.instant_of(kFirstStart)));
+RowSet unknown_row(const Layout& layout, const LoadBasis& basis, const Dimension& rules) {
+  RowSet row = row_set(
+      layout, basis, layout.technical_slots(),
+      fmt::format("(SELECT toInt64({}) AS d_id, toInt64(1) AS d_number, {} AS d_start, "
+                  "NULL AS d_end, 1 AS d_mark)",
+                  rules.unknown_key, layout.instant_of(layout.first_start.value_or(kFirstStart))));
+  if (!has_bare_unknown_row(rules)) return row;
+  const Strings values = spell_each(row.slots, [&](const Slot& slot) {
+    const bool stays = slot.alias == layout.tk.alias || slot.alias == layout.version.alias ||
+                       !slot.after.type.nullable;
+    return stays ? slot.alias : fmt::format("{} AS {}", null_of(slot.after.type), slot.alias);
+  });
+  row.select = fmt::format("SELECT {} FROM ({})", join(values), row.select);
+  return row;
 }
 
 }  // namespace dimsmith

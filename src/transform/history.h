@@ -17,6 +17,7 @@ struct LoadBasis {
   bool are_events = false;
   bool close_missing = true;
   Micros time = 0;                 ///< One that the table can hold.
+  Micros stamp = 0;                ///< The load time as it is.
   std::optional<Micros> open_end;  ///< An instant, or NULL.
   int64_t last_tk = 0;
   int64_t last_event_id = 0;
@@ -63,7 +64,8 @@ Changes work_out_changes(Engine& engine, const Layout& layout, const LoadBasis& 
 /// result reads `incoming`.
 Changes first_versions(const Layout& layout, const LoadBasis& basis, const Incoming& incoming);
 
-/// Kimball's row for facts whose key is unknown: tk 0, valid at all times, with no values.
-RowSet unknown_row(const Layout& layout, const LoadBasis& basis);
+/// Kimball's row for facts whose key is unknown: with no values, and valid at all times unless it
+/// is bare.
+RowSet unknown_row(const Layout& layout, const LoadBasis& basis, const Dimension& rules);
 
 }  // namespace dimsmith

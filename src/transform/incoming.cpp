@@ -117,7 +117,10 @@ std::vector<Incoming::Fault> Incoming::faults(bool are_events) const {
   if (are_events) {
     add(fmt::format("isNull({})", time), position, "but an event needs its time");
     add(outside(time, midnight(1, 1, 1), layout_.open_from()), position,
-        "but versions must start before 2199, which marks an open end");
+        fmt::format(
+            "but versions must start before {}, which marks an open end",
+            layout_.open_reading == kOpenFrom ? "2199" : format_time(layout_.open_reading)));
+    if (layout_.storing.converts) return faults;
     for (const Slot* slot : {&layout_.start, &layout_.end}) {
       add(convert_control(*layout_.effective, slot->after.type).lossy, position,
           fmt::format("which the table's {} {} cannot hold exactly", slot->after.name,

@@ -32,6 +32,7 @@ Slot technical_slot(const DimensionTable& table, std::string alias, const std::s
   const StoredColumn* stored = table.column(name);
   if (stored == nullptr) {
     if (!table.exists() || attribute == "current") return slot;
+    if (attribute.ends_with("-at")) return slot;
     fail("table '{}' has no column '{}'; name the one that it has with {}=\"...\" ({})",
          table.name().name, name, attribute, table.rules().origin);
   }
@@ -56,15 +57,39 @@ Slot technical_slot(const DimensionTable& table, std::string alias, const std::s
   return slot;
 }
 
+std::optional<Micros> first_start_of(const Dimension& rules) {
+  if (rules.first_start || rules.first_starts_late) return rules.first_start;
+  return rules.effective.empty() ? std::optional(kFirstStart) : std::nullopt;
+}
+
+std::vector<Stamp> stamps_of(const DimensionTable& table) {
+  std::vector<Stamp> stamps;
+  const auto add = [&](const std::string& name, std::string_view attribute, bool on_insert,
+                       bool on_update) {
+    if (name.empty()) return;
+    stamps.push_back({technical_slot(table, replace_all(attribute, "-", "_"), name, attribute,
+                                     Type::date_time(0).with_nullable(true)),
+                      on_insert, on_update});
+  };
+  add(table.rules().inserted_at, "inserted-at", true, false);
+  add(table.rules().updated_at, "updated-at", false, true);
+  add(table.rules().written_at, "written-at", true, true);
+  return stamps;
+}
+
 Layout technical_layout(const DimensionTable& table, const std::string& flag, int time_scale) {
   const Dimension& rules = table.rules();
-  const Type time = Type::date_time(time_scale);
+  const Type time = Type::date_time(time_scale).with_nullable(has_bare_unknown_row(rules));
   Layout layout{
       .table = table.name(),
       .tk = technical_slot(table, "tk", rules.technical_key, "technical-key", Type::integer(64)),
       .version = technical_slot(table, "version", rules.version, "version", Type::integer(32)),
       .start = technical_slot(table, "start", rules.start, "start", time),
       .end = technical_slot(table, "finish", rules.end, "end", time),
+      .stamps = stamps_of(table),
+      .storing = rules.storing,
+      .first_start = first_start_of(rules),
+      .open_reading = table.open_from(),
   };
   if (!flag.empty()) {
     layout.flag =
@@ -191,8 +216,10 @@ void plan_evolution(const DimensionTable& table, Layout& layout) {
   if (!table.exists()) {
     // A first load leaves these out, which makes it a tenth faster.
     layout.version.after.default_value = std::to_string(1);
-    layout.start.after.default_value = format_time(kFirstStart);
-    layout.end.after.default_value = format_time(kOpenEnd);
+    layout.start.after.default_value = format_time(
+        floor_to(layout.first_start.value_or(kFirstStart), native::tick(layout.start.after.type)));
+    layout.end.after.default_value = format_time(
+        floor_to(table.state().open_end.value_or(kOpenEnd), native::tick(layout.end.after.type)));
   }
   const std::vector<Slot> slots = layout.slots();
   for (const Slot& slot : slots) note_difference(slot, evolution);
@@ -252,6 +279,7 @@ Layout Layout::as_recorded(const DimensionTable& table, const TableState& state)
     fail("table '{}' has not been loaded yet; run 'dimsmith load' first", table.name().name);
   }
   Layout layout = technical_layout(table, state.current, 0);
+  std::erase_if(layout.stamps, [](const Stamp& stamp) { return !stamp.before; });
   for (const RecordedColumn& recorded : state.columns) {
     const StoredColumn* stored = table.column(recorded.name);
     if (stored == nullptr) {
@@ -269,6 +297,7 @@ Layout Layout::as_recorded(const DimensionTable& table, const TableState& state)
 std::vector<Slot> Layout::technical_slots() const {
   std::vector<Slot> all = {tk, version, start, end};
   if (flag) all.push_back(*flag);
+  all.insert(all.end(), stamps.begin(), stamps.end());
   return all;
 }
 
@@ -280,12 +309,13 @@ std::vector<Slot> Layout::slots() const {
 
 Condition Layout::is_open() const {
   std::string from;
-  end.after.type.kind == Kind::Date ? append_date(kOpenFrom, from) : append_time(kOpenFrom, from);
+  end.after.type.kind == Kind::Date ? append_date(open_reading, from)
+                                    : append_time(open_reading, from);
   return {end.after.column(), Condition::Test::NullOrAtLeast, from};
 }
 
 Micros Layout::open_from() const {
-  return native::zone_of(end.after.type, table.zone).to_instant(kOpenFrom);
+  return native::zone_of(end.after.type, table.zone).to_instant(open_reading);
 }
 
 Micros Layout::instant_of(Micros local) const {
@@ -294,7 +324,12 @@ Micros Layout::instant_of(Micros local) const {
 
 Micros Layout::storable(Micros time) const {
   const Micros tick = std::max(native::tick(start.after.type), native::tick(end.after.type));
+  if (storing.converts && start.after.type.kind == Kind::Date) time = table.zone.to_local(time);
   return instant_of(native::zone_of(start.after.type, table.zone).to_local(floor_to(time, tick)));
+}
+
+bool has_bare_unknown_row(const Dimension& rules) {
+  return rules.unknown_row && (rules.unknown_key != 0 || rules.storing.converts);
 }
 
 std::vector<Slot> with_other_columns(std::vector<Slot> slots, const StoredColumns& columns) {

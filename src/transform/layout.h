@@ -32,6 +32,12 @@ struct Control {
   Type compared_as;  ///< Of the sequence: one type for these events and the remembered ones.
 };
 
+/// A column for the time of the load that wrote the row.
+struct Stamp : Slot {
+  bool on_insert = false;
+  bool on_update = false;
+};
+
 /// How a SELECT's columns meet a dimension's table, and the DDL that it takes.
 struct Layout {
   /// Throws if they cannot meet without loss.
@@ -49,6 +55,11 @@ struct Layout {
   std::vector<Field> fields;                                    ///< In the SELECT's order.
   std::optional<Control> effective, deleted, sequence;
   Evolution evolution;
+  std::vector<Stamp> stamps;
+  Storing storing;
+  /// Where a key's first version starts, as the table reads; nothing if it starts as others do.
+  std::optional<Micros> first_start;
+  Micros open_reading = kOpenFrom;  ///< An end that reads this or later is open.
 
   std::vector<Slot> technical_slots() const;
   /// The technical columns, then the fields.
@@ -65,6 +76,9 @@ struct Layout {
   /// The latest instant up to `time` that the start and end columns can hold.
   Micros storable(Micros time) const;
 };
+
+/// Whether its unknown row has NULL for its times and its flag, as other tools leave them.
+bool has_bare_unknown_row(const Dimension& rules);
 
 /// `slots`, and then one for each of the table's other columns that can be written.
 std::vector<Slot> with_other_columns(std::vector<Slot> slots, const StoredColumns& columns);

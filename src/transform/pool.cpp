@@ -170,8 +170,13 @@ RowStreamPtr Pool::outlines() const {
                          {"sequence", Type::bytes()},
                          {"hashes", Type::bytes()},
                          {"filled", Type::bytes()}};
-  const Strings hashes = spell_each(
-      groups_, [&](const Group& group) { return hash_bytes(engine_, aliases_of(group.columns)); });
+  const Strings hashes = spell_each(groups_, [&](const Group& group) {
+    return hash_bytes(engine_, spell_each(group.columns, [&](const Slot& slot) {
+                        const bool blanks =
+                            layout_.storing.empty_is_null && slot.after.type.kind == Kind::String;
+                        return blanks ? fmt::format("nullIf({}, '')", slot.alias) : slot.alias;
+                      }));
+  });
   const Strings filled = spell_each(groups_, [&](const Group& group) {
     if (group.since == 0 || !values_are_known_) return std::string("'0'");
     const Strings tests = spell_each(

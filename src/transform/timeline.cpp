@@ -96,6 +96,28 @@ std::map<Micros, Step> steps_of(const Versions& stored, const std::vector<Event>
   return steps;
 }
 
+/// What a key first looked like holds from the first start, as if that were an event of its own.
+void add_first_step(Micros first_start, std::map<Micros, Step>& steps) {
+  if (steps.empty() || steps.begin()->first <= first_start || steps.begin()->second.event.gone)
+    return;
+  Event first = steps.begin()->second.event;
+  first.time = first_start;
+  steps[first_start] = {std::move(first)};
+}
+
+void keep_flaws(const Versions& stored, Versions& versions) {
+  for (auto each = stored.begin(); each != stored.end(); ++each) {
+    const auto next =
+        std::find_if(each + 1, stored.end(), [](const Version& v) { return v.start < v.end; });
+    const bool overlaps = !each->is_open() && next != stored.end() && next->start < each->end;
+    if (!overlaps && each->start < each->end) continue;
+    for (Version& version : versions) {
+      if (each->end <= each->start && each->start <= version.start) ++version.number;
+      if (overlaps && version.tk == each->tk && version.end == next->start) version.end = each->end;
+    }
+  }
+}
+
 }  // namespace
 
 bool same_version(const Rules& rules, const Cells& a, const Cells& b) {
@@ -145,7 +167,9 @@ Replay after_events(const Rules& rules, const Versions& stored, const std::vecto
   Versions& versions = replay.versions;
   const Version* previous = nullptr;
   Cells latest(rules.groups.size(), Cell{.known = false});
-  for (const auto& [time, step] : steps_of(stored, events)) {
+  std::map<Micros, Step> steps = steps_of(stored, events);
+  if (stored.empty() && rules.first_start) add_first_step(*rules.first_start, steps);
+  for (const auto& [time, step] : steps) {
     const auto& [event, starting] = step;
     // Stored neighbours that compare equal differ in a column that we do not load: they stay two.
     const bool stays_apart = starting != nullptr && previous != nullptr && !event.gone &&
@@ -171,6 +195,7 @@ Replay after_events(const Rules& rules, const Versions& stored, const std::vecto
       overwrite_all(versions, g, latest[g]);
     }
   }
+  if (rules.keeps_flaws) keep_flaws(stored, versions);
   // Another tool's versions of no length say nothing about any instant, but facts may name them.
   std::copy_if(stored.begin(), stored.end(), std::back_inserter(versions),
                [](const Version& version) { return version.end <= version.start; });

@@ -58,6 +58,8 @@ struct Rules {
   bool close_missing = true;
   /// Where a new key's first version starts; nothing for its row's own time.
   std::optional<Micros> first_start;
+  /// Events leave alone the overlaps of another tool's versions, and count those of no length.
+  bool keeps_flaws = false;
 };
 
 /// Whether a change from one to the other needs no new version.

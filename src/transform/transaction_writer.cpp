@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "connectors/table_ways.h"
 #include "data/function_stream.h"
 #include "transform/load_log.h"
 
@@ -39,8 +40,9 @@ class TransactionWriter : public TableWriter {
         rules_(rules),
         sender_(std::move(sender)),
         target_(open_target(connection, access)),
-        table_{lock_table(*target_, rules.name, access), connection.zone},
-        columns_(target_->describe(table_.name)) {
+        table_{lock_table(*target_, rules.name, access), connection.zone} {
+    if (rules.storing.converts) give_transactions(*target_, table_.name, access);
+    columns_ = target_->describe(table_.name);
     if (columns_ && rules.mode == Mode::Replace) refuse_cascades();
     if (rules.mode == Mode::Append && !sender_.empty()) {
       receipts_.emplace(*target_, fmt::format("{} < {}", table_.name, sender_));

@@ -8,6 +8,7 @@
 #include "data/chained_stream.h"
 #include "engine/conversion.h"
 #include "engine/sql.h"
+#include "engine/zones.h"
 
 namespace dimsmith {
 namespace {
@@ -41,20 +42,12 @@ Schema describe(Engine& engine, const fs::path& file, const std::string& format)
   return schema;
 }
 
-/// The engine's name for a zone.
-std::string zone_name(const Zone& zone) {
-  const Micros offset = zone.to_local(0);
-  if (!zone.name().starts_with('+') && !zone.name().starts_with('-')) return zone.name();
-  return fmt::format("Fixed/UTC{}{}", offset < 0 ? '-' : '+',
-                     format_time(std::abs(offset)).substr(std::string_view("YYYY-MM-DD ").size()));
-}
-
 /// Reads a UTC date-time's clock as `zone`'s, by the rules of Zone::to_instant.
 std::string from_zone(const std::string& value, const Type& type, const Zone& zone) {
   return fmt::format(
       "if({0} < {1} OR {0} >= {2}, {0}, toTimeZone(toDateTime64(toString({0}), {3}, {4}), 'UTC'))",
       value, sql::time(midnight(1900, 1, 2)), sql::time(midnight(2262, 1, 1)), type.scale,
-      sql::text(zone_name(zone)));
+      sql::text(engine_name_of(zone)));
 }
 
 /// A date, or a text with a date-time in `zone` or with a `Z`, as the text of that time in UTC.

@@ -11,6 +11,7 @@
 #include "connectors/mysql/mysql_load_data.h"
 #include "connectors/mysql/mysql_types.h"
 #include "connectors/sql_target.h"
+#include "connectors/table_ways.h"
 #include "data/shared_stream.h"
 
 namespace dimsmith {
@@ -41,7 +42,7 @@ class StrictDatabase : public MysqlDatabase {
   }
 };
 
-class MysqlTarget : public SqlTarget {
+class MysqlTarget : public SqlTarget, public TransactionGiver {
  public:
   explicit MysqlTarget(const Connection& connection) : database_(connection) {}
 
@@ -84,6 +85,19 @@ class MysqlTarget : public SqlTarget {
       set_mysql_limits(column);
     }
     return columns;
+  }
+
+  void give_transactions(const std::string& table, Access access) override {
+    const std::optional<TextRow> engine = engine_without_transactions(table);
+    if (!engine || !engine->front()) return;
+    log::info("{} table '{}' from {} to InnoDB, so that a failed load can be rolled back",
+              access == Access::Write ? "changing" : "a load will change", table, *engine->front());
+    if (access == Access::Read) {
+      to_be_changed_ = table;
+      return;
+    }
+    database_.execute(
+        fmt::format("ALTER TABLE {} ENGINE = InnoDB, ROW_FORMAT = DYNAMIC", database_.name(table)));
   }
 
   StoredColumns columns_for(const Schema& columns) const override {
@@ -145,15 +159,22 @@ class MysqlTarget : public SqlTarget {
     return database_.name(table == new_table_ ? aside_name(table) : table);
   }
 
-  void require_transactions(const std::string& table) {
+  /// Its first value is the engine, or NULL for a view.
+  std::optional<TextRow> engine_without_transactions(const std::string& table) {
     const auto rows = database_.query(
         fmt::format("SELECT t.ENGINE, e.TRANSACTIONS FROM information_schema.TABLES t LEFT JOIN "
                     "information_schema.ENGINES e ON e.ENGINE = t.ENGINE "
                     "WHERE t.TABLE_SCHEMA = DATABASE() AND t.TABLE_NAME = {}",
                     database_.text(table)));
-    if (rows.empty() || rows[0][1] == "YES") return;
+    if (rows.empty() || rows[0][1] == "YES") return std::nullopt;
+    return rows[0];
+  }
+
+  void require_transactions(const std::string& table) {
+    const std::optional<TextRow> engine = engine_without_transactions(table);
+    if (!engine || table == to_be_changed_) return;
     fail("{}: '{}' is {}, so a failed load could not be rolled back; it must be an InnoDB table",
-         label_of(database_.settings()), table, rows[0][0].value_or("a view"));
+         label_of(database_.settings()), table, engine->front().value_or("a view"));
   }
 
   Strings create_table(const std::string& table, const Evolution& evolution) override {
@@ -347,6 +368,7 @@ class MysqlTarget : public SqlTarget {
   StrictDatabase database_;
   std::string new_table_;  ///< The one that is being filled aside.
   std::string made_in_place_;
+  std::string to_be_changed_;
   std::future<void> indexing_;
 };
 
