@@ -49,19 +49,21 @@ TEST_CASE("converted values follow the table's collation, engine, zone and count
   const DimensionProject project(system, R"(timezone="Asia/Tokyo")");
   INFO(project.db.system_name());
   project.db.execute({fmt::format(
-      "CREATE TABLE d (tk {} PRIMARY KEY, version INT, time_start {1}, time_end {1}, "
+      "CREATE TABLE d (tk {0} PRIMARY KEY, version INT, time_start {1}, time_end {1}, "
       "id VARCHAR(9), day DATE, seen {1}, code CHAR(4), flag CHAR(1), edited {1}){2}",
       is_mysql ? "INT AUTO_INCREMENT" : "SERIAL", is_mysql ? "DATETIME" : "TIMESTAMP(0)",
       is_mysql ? " ENGINE=MyISAM COLLATE=utf8mb4_general_ci" : "")});
   const auto give = [&](const std::string& id, const std::string& code) {
     project.set_select(
         fmt::format("SELECT '{}' AS id, toDateTime64('2020-01-01 20:00:00.7', 3) AS day, "
-                    "day AS seen, '{}' AS code", id, code),
+                    "day AS seen, '{}' AS code",
+                    id, code),
         R"(key="id" values="convert" deletes="keep" current="flag" updated-at="edited"
            unknown-row="true" unknown-key="1")");
   };
   const std::string all = "SELECT tk, id, day, seen, rtrim(code), flag, edited FROM d ORDER BY tk";
-  const std::string times = is_mysql ? "2020-01-02|2020-01-02 05:00:00" : "2020-01-02|2020-01-02 05:00:01";
+  const std::string times =
+      is_mysql ? "2020-01-02|2020-01-02 05:00:00" : "2020-01-02|2020-01-02 05:00:01";
   give("Zoë", "a ");
   project.succeed({"plan"});
   CHECK(project.load(1) == "1 0 0 0 0");
@@ -84,22 +86,24 @@ TEST_CASE("converted values follow the table's collation, engine, zone and count
 TEST_CASE("readers of another tool's table get its open versions, and no overlaps", "[storing]") {
   const DimensionProject project(System::Sqlite);
   project.db.execute(
-      {"CREATE TABLE d (tk INT, version INT, time_start DATETIME, time_end DATETIME, id INT, a TEXT)",
+      {"CREATE TABLE d (tk INT, version INT, time_start DATETIME, time_end DATETIME, id INT, a "
+       "TEXT)",
        "INSERT INTO d VALUES (1, 1, '1900-01-01 00:00:00', '2020-01-01 00:00:07', 1, 'old'), "
        "(2, 2, '2020-01-01 00:00:00', '2099-12-31 23:59:59.999', 1, 'new')"});
-  const std::string attributes = R"(key="id" values="convert" deletes="keep" open-end="2099-12-31")";
+  const std::string attributes =
+      R"(key="id" values="convert" deletes="keep" open-end="2099-12-31")";
   project.set_select("SELECT 1 AS id, 'new' AS a", attributes);
   project.write("dictionaries/now.xml", R"(<dictionary from="t"/>)");
   project.write("dictionaries/past.xml", R"(<dictionary from="t" rows="history"/>)");
   CHECK(counts_in(project.succeed({"run", "--json"})) == "0 0 0 0 1");
   CHECK(project.succeed({"sql",
-                         "SELECT dictGet(now, 'a', 1), arrayMap(t -> dictGet(past, 'a', 1, "
+                         "SELECT dictGet('now', 'a', 1), arrayMap(t -> dictGet('past', 'a', 1, "
                          "toDateTime64(t, 6)), ['2019-12-31 23:59:59', '2020-01-01 00:00:00'])"}) ==
         "new\t['old','new']\n");
 
-  project.write("transforms/rival.xml",
-                fmt::format(R"(<transform><select>SELECT 2 AS id</select>
-                  <dimension connection="db" table="d" {}/></transform>)", attributes));
+  project.write("transforms/rival.xml", fmt::format(R"(<transform><select>SELECT 2 AS id</select>
+                  <dimension connection="db" table="d" {}/></transform>)",
+                                                    attributes));
   CHECK_THAT(project.fail_with(1, {"load", "rival"}),
              Contains("transform 't' keeps the history of column 'a'"));
 }

@@ -5,6 +5,11 @@ namespace dimsmith::kettle {
 StepConverter converter_of(const std::string& type) {
   static const std::map<std::string, StepConverter> converters = {
       // Steps that write or look up warehouse tables
+      {"CombinationLookup", combination_lookup},
+      {"DimensionLookup", dimension_lookup},
+      {"InsertUpdate", insert_update},
+      {"TableOutput", table_output},
+      {"Update", update_rows},
 
       // Steps that read
 
