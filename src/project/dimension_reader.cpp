@@ -109,7 +109,7 @@ std::string database_of(const Dimension& dimension, const Definitions& definitio
   return fmt::format("{}:{}/{}", to_lower(connection.host), connection.port, connection.database);
 }
 
-/// Such loads can share a table. Each refuses to leave out a column that another keeps.
+/// Such loads can share a table.
 bool only_adds(const Dimension& dimension) {
   return dimension.storing.converts &&
          (!dimension.close_missing || dimension.input == Dimension::Input::Changes);

@@ -90,12 +90,11 @@ void DimensionLoad::settle_basis() {
   }
 }
 
-/// A column that one load leaves out is new to the next, which would fill it in place and lose a
-/// change.
+/// Events that lack another load's column would be remembered beside that one's, as if they had it.
 void DimensionLoad::refuse_rival_load() const {
   const std::string& other = table_.newest_record().transform;
-  if (!layout_.storing.converts || !table_.is_recorded() || other == transform_ ||
-      options_.allow_deletes)
+  if (!layout_.storing.converts || table_.rules().input != Dimension::Input::Changes ||
+      !table_.is_recorded() || other == transform_ || options_.allow_deletes)
     return;
   for (const RecordedColumn& column : table_.state().columns) {
     const auto loads_it = [&](const Field& field) {

@@ -203,6 +203,10 @@ void settle_field(const DimensionTable& table, const Schema& selected, Field& fi
   }
   evolve_field(table, last, field);
 
+  // Loads that share a table take turns in its record, so there a change must not pass for a
+  // filling.
+  const bool may_be_shared = rules.storing.converts && rules.input == Dimension::Input::Snapshot;
+  if (may_be_shared && field.before && last == nullptr) return;
   // DDL may outlive a failed load, so the record says which columns are new, not the table.
   if (field.before && last != nullptr && last->since != RecordedColumn::kUnfilled) {
     field.recorded.since = last->since;
@@ -230,6 +234,7 @@ void plan_evolution(const DimensionTable& table, Layout& layout) {
     evolution.index.push_back(layout.end.after.name);
     evolution.active = layout.is_open();
   }
+  if (layout.storing.converts) return;
   // New versions leave out a column that has left the SELECT.
   for (const RecordedColumn& recorded : table.state().columns) {
     const StoredColumn* stored = table.column(recorded.name);

@@ -14,6 +14,8 @@
 namespace dimsmith {
 namespace {
 
+constexpr int kWidestDecimal = 76;
+
 /// An expression of the engine's, and its type.
 struct TypedSql {
   std::string sql;
@@ -30,6 +32,12 @@ class Rounding {
     const Type& to = column.type;
     if (to.kind == Kind::String) return to_text(value, column);
     if (to.is_time()) return to_time(value, to);
+    if (const size_t comma = column.declared.find(',');
+        to.kind == Kind::Float && comma != std::string::npos) {
+      // MySQL's DOUBLE(9,2) rounds to its scale.
+      return to_number(value,
+                       Type::decimal(kWidestDecimal, std::stoi(column.declared.substr(comma + 1))));
+    }
     if (to.is_exact_number() || to.kind == Kind::Float) return to_number(value, to);
     return value;
   }

@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "connectors/registry.h"
 #include "engine/conform.h"
 #include "engine/conversion.h"
 #include "engine/hash.h"
 #include "engine/sql.h"
+#include "transform/load_log.h"
 #include "transform/row_sql.h"
 
 namespace dimsmith {
@@ -139,8 +141,13 @@ class Upsert {
   }
 
   std::string highest_tk(const std::string& stored) const {
+    // The table may be a dimension's too, whose record knows the tks that are no longer in it.
+    const std::unique_ptr<Target> target = open_target(destination_.connection, Access::Read);
+    const LoadRecord record =
+        LoadLog(*target, target->canonical_name(table_.name)).newest().value_or(LoadRecord());
     return engine_
-        .texts(fmt::format("SELECT greatest(ifNull(max(its_tk), 0), 0) FROM ({})", stored))
+        .texts(fmt::format("SELECT greatest(ifNull(max(its_tk), 0), {}) FROM ({})",
+                           record.state.last_tk, stored))
         .at(0)
         .at(0)
         .value();

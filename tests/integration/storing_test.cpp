@@ -83,6 +83,59 @@ TEST_CASE("converted values follow the table's collation, engine, zone and count
   CHECK(project.db.value("SELECT tk FROM d WHERE version = 9") == "4");
 }
 
+TEST_CASE("converted values are those that the database's own INSERT stores", "[storing]") {
+  const System system = GENERATE(System::MariaDb, System::Postgres);
+  const DimensionProject project(system, R"(timezone="America/Lima")");
+  INFO(project.db.system_name());
+  // The source's type, a value, and the target's type.
+  std::vector<Strings> pairs = {{"DECIMAL(9,3)", "-2.345", "DECIMAL(5,2)"},
+                                {"DECIMAL(9,3)", "2.5", "INT"},
+                                {"DECIMAL(9,3)", "2.5", "VARCHAR(9)"},
+                                {"DECIMAL(9,3)", "0.1", "DOUBLE PRECISION"},
+                                {"DECIMAL(9,3)", "0.1", "FLOAT4"},
+                                {"DOUBLE PRECISION", "0.1234567890123", "FLOAT4"},
+                                {"DOUBLE PRECISION", "19.995", "DECIMAL(5,2)"},
+                                {"DOUBLE PRECISION", "1e-7", "DECIMAL(5,2)"},
+                                {"DOUBLE PRECISION", "1.25", "TEXT"},
+                                {"DOUBLE PRECISION", "1.25", "NUMERIC"},
+                                {"BIGINT", "7", "DOUBLE PRECISION"},
+                                {"BIGINT", "7", "CHAR(3)"},
+                                {"INT", "NULL", "TEXT"},
+                                {"VARCHAR(9)", "'a  '", "CHAR(5)"},
+                                {"CHAR(5)", "'a'", "VARCHAR(9)"},
+                                {"DATE", "'1955-03-07'", "DATETIME(0)"},
+                                {"DATE", "'1955-03-07'", "TEXT"},
+                                {"DATETIME(3)", "'2020-01-31 23:59:59.7'", "DATETIME(0)"},
+                                {"DATETIME(0)", "'2020-01-31 23:00:00'", "DATE"},
+                                {"DATETIME(0)", "'1850-01-31 23:00:00'", "DATE"},
+                                {"DATETIME(0)", "'2020-01-31 23:00:00'", "TEXT"}};
+  if (system == System::MariaDb) {
+    pairs.insert(pairs.end(), {{"TEXT", "' 12.5'", "INT"},
+                               {"TEXT", "'1e2'", "DOUBLE"},
+                               {"DOUBLE", "1.256", "DOUBLE(9,2)"},
+                               {"TEXT", "'2020/01/31 10:00:00'", "DATETIME"},
+                               {"TEXT", "'2020-01-31 10:00:00'", "DATE"}});
+  }
+  const auto listed = [&](size_t part) {
+    Strings items;
+    for (const Strings& pair : pairs)
+      items.push_back(part == 1 ? pair[1] : fmt::format("c{} {}", items.size(), pair[part]));
+    return replace_all(join(items), "DATETIME",
+                       system == System::MariaDb ? "DATETIME" : "TIMESTAMP");
+  };
+  project.db.execute(
+      {"CREATE TABLE s (id INT, " + listed(0) + ")", "INSERT INTO s VALUES (1, " + listed(1) + ")",
+       "CREATE TABLE d (tk INT, version INT, time_start DATE, time_end DATE, id INT, " + listed(2) +
+           ")",
+       "INSERT INTO d SELECT 1, 1, '1900-01-01', '2199-12-31', s.* FROM s"});
+  project.set_table_source(R"(key="id" values="convert")");
+  INFO(project.succeed({"plan"}));
+  CHECK(project.load(1) == "0 0 0 0 1");
+  project.db.execute({"UPDATE s SET id = 2"});
+  CHECK(project.load(2, {"--allow-deletes"}) == "1 0 0 1 0");
+  CHECK(project.load(3) == "0 0 0 0 1");
+}
+
 TEST_CASE("readers of another tool's table get its open versions, and no overlaps", "[storing]") {
   const DimensionProject project(System::Sqlite);
   project.db.execute(
@@ -100,10 +153,27 @@ TEST_CASE("readers of another tool's table get its open versions, and no overlap
                          "SELECT dictGet('now', 'a', 1), arrayMap(t -> dictGet('past', 'a', 1, "
                          "toDateTime64(t, 6)), ['2019-12-31 23:59:59', '2020-01-01 00:00:00'])"}) ==
         "new\t['old','new']\n");
+}
 
-  project.write("transforms/rival.xml", fmt::format(R"(<transform><select>SELECT 2 AS id</select>
-                  <dimension connection="db" table="d" {}/></transform>)",
-                                                    attributes));
+TEST_CASE("loads that share a dimension lose no change", "[storing]") {
+  const DimensionProject project(System::Sqlite);
+  const auto set_rival = [&](const std::string& select, const std::string& attributes) {
+    project.write("transforms/rival.xml",
+                  fmt::format(R"(<transform><select>{}</select><dimension connection="db" table="d"
+                    key="id" values="convert" {}/></transform>)",
+                              select, attributes));
+  };
+  const std::string attributes = R"(key="id" values="convert" deletes="keep")";
+  project.set_select("SELECT 1 AS id, 'old' AS a", attributes);
+  set_rival("SELECT 2 AS id", R"(deletes="keep")");
+  project.load(1, {"t"});
+  CHECK(project.load(2, {"rival"}) == "1 0 0 0 0");
+  project.set_select("SELECT 1 AS id, 'new' AS a", attributes);
+  CHECK(project.load(3, {"t"}) == "0 1 0 0 0");
+  CHECK(project.versions("id, a") ==
+        Strings{"1|old|1|first|03", "1|new|2|03|open", "2|NULL|1|first|open"});
+
+  set_rival("SELECT 2 AS id, now() AS at", R"(input="changes" effective="at")");
   CHECK_THAT(project.fail_with(1, {"load", "rival"}),
              Contains("transform 't' keeps the history of column 'a'"));
 }
