@@ -1,13 +1,7 @@
-#include "cli/running.h"
+#include "cli/job_running.h"
 
 namespace dimsmith::cli {
-namespace {
 
-Exit load(Invocation& invocation) {
-  return load_and_publish(invocation, {.transforms = Selection::of(invocation).transforms});
-}
-
-}  // namespace
 
 extern const Command kLoad{
     .name = "load",
@@ -15,7 +9,7 @@ extern const Command kLoad{
     .summary = "brings the dimension tables up to date",
     .most_arguments = Command::kMany,
     .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption},
-    .run = load,
+    .run = [](Invocation& invocation) { return run_named(invocation, false); },
 };
 
 }  // namespace dimsmith::cli

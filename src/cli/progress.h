@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cli/command.h"
+#include "pipeline/job_run.h"
 #include "pipeline/report.h"
 
 namespace dimsmith::cli {
@@ -17,7 +18,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  /// Says what is to come, so that an interrupt can name it.
+  /// Says what is to come, so that an interrupt can name it. A job says so for each step.
   void expect(const Strings& transforms, const Strings& dictionaries);
   void add(const TransformReport& report);
   void add(const DictionaryReport& report);
@@ -25,19 +26,32 @@ class Progress {
   void skip(const std::string& dictionary, const std::string& transform);
   bool has_failed(const std::string& transform);
 
+  /// From now on the job's result, not each transform's, gives the exit code.
+  void expect_job(const std::string& name);
+  void start(const StepReport& step);
+  void add(const StepReport& step);
+  void end_job(const Attempted& result);
+
   Exit finish();
 
  private:
   void show(const TransformReport& report);
-  Exit interrupt();
+  void show_those_due();
+ Exit interrupt();
+ Exit exit_code() const;
 
   bool json_;
   std::recursive_mutex mutex_;
   RunReport report_;
   std::map<size_t, TransformReport> held_back_;  ///< By place, until those before have come.
+  size_t first_expected_ = 0;  ///< Where those of the latest expect() start in the report.
   Strings transforms_to_come_;
   Strings dictionaries_to_come_;
-  bool finished_ = false;
+  std::string job_;
+Attempted job_result_;
+std::vector<StepReport> steps_;
+std::vector<StepReport> open_steps_;  ///< The outermost first.
+bool finished_ = false;
 };
 
 }  // namespace dimsmith::cli

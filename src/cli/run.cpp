@@ -1,4 +1,4 @@
-#include "cli/running.h"
+#include "cli/job_running.h"
 
 namespace dimsmith::cli {
 
@@ -11,7 +11,7 @@ extern const Command kRun{
                 kAllowDropOption, kAdoptOption, kPruneOption},
     .run =
         [](Invocation& invocation) {
-          return load_and_publish(invocation, Selection::of(invocation));
+          return run_named(invocation, true);
         },
 };
 

@@ -6,27 +6,12 @@
 #include "base/error.h"
 #include "base/size.h"
 #include "engine/embedded_engine.h"
+#include "pipeline/job_contents.h"
 #include "pipeline/prune.h"
 #include "transform/dimension_table.h"
 
 namespace dimsmith::cli {
 namespace {
-
-void tend_leftovers(const Project& project, bool prune, Progress& progress) {
-  Strings names;
-  Attempted listing;
-  listing.attempt([&] { names = leftover_dictionaries(project); });
-  // A project without dictionaries need not have what <serve> asks for.
-  if (prune && !listing.error.empty()) fail_usage("{}", listing.error);
-  for (const std::string& name : names) {
-    DictionaryReport report{.name = name, .status = PublishStatus::Leftover};
-    if (prune) {
-      report.attempt([&] { prune_dictionary(project, name); });
-      report.status = report.error.empty() ? PublishStatus::Pruned : PublishStatus::Failed;
-    }
-    progress.add(report);
-  }
-}
 
 /// --at, or now.
 Micros load_time(const Invocation& invocation) {
@@ -70,16 +55,24 @@ size_t within_memory_limit(Invocation& invocation, size_t jobs) {
 
 }  // namespace
 
-Selection Selection::of(const Project& project, const Strings& names) {
-  Selection all{project.transform_names(), project.dictionary_names(), names.empty()};
+Selection Selection::of(const Project& project, Strings names) {
+  Selection all{project.transform_names(), project.dictionary_names(), names.empty(), project.job_names()};
   if (names.empty()) return all;
+  for (const std::string& job : all.jobs) {
+    if (!has(names, job)) continue;
+    const JobContents contents(project, job);
+    names.insert(names.end(), contents.jobs.begin(), contents.jobs.end());
+    names.insert(names.end(), contents.transforms.begin(), contents.transforms.end());
+  }
   Strings known = all.transforms;
+  known.insert(known.end(), all.jobs.begin(), all.jobs.end());
   known.insert(known.end(), all.dictionaries.begin(), all.dictionaries.end());
   for (const std::string& name : names) {
     if (has(known, name)) continue;
-    fail_usage("there is no transform or dictionary '{}'{}", name, did_you_mean(name, known));
+    fail_usage("there is no transform{} or dictionary '{}'{}", all.jobs.empty() ? "" : ", job", name, did_you_mean(name, known));
   }
-  Strings needed = names;
+  std::erase_if(all.jobs, [&](const std::string& name) { return !has(names, name); });
+Strings needed = names;
   std::erase_if(all.dictionaries, [&](const std::string& name) {
     const std::string& from = project.dictionary(name).from;
     if (has(names, name)) needed.push_back(from);
@@ -109,6 +102,22 @@ void publish_all(Workspace& workspace, const Strings& dictionaries, const Publis
       if (!progress.has_failed(from)) report = step(workspace, name, options);
     });
     progress.has_failed(from) ? progress.skip(name, from) : progress.add(report);
+  }
+}
+
+void tend_leftovers(const Project& project, bool prune, Progress& progress) {
+  Strings names;
+  Attempted listing;
+  listing.attempt([&] { names = leftover_dictionaries(project); });
+  // A project without dictionaries need not have what <serve> asks for.
+  if (prune && !listing.error.empty()) fail_usage("{}", listing.error);
+  for (const std::string& name : names) {
+    DictionaryReport report{.name = name, .status = PublishStatus::Leftover};
+    if (prune) {
+      report.attempt([&] { prune_dictionary(project, name); });
+      report.status = report.error.empty() ? PublishStatus::Pruned : PublishStatus::Failed;
+    }
+    progress.add(report);
   }
 }
 

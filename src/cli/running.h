@@ -22,13 +22,14 @@ constexpr Option kPruneOption{"prune", "",
                               "removes published dictionaries that the project no longer defines"};
 
 /// What the command's arguments name, or everything if there are none. A transform brings its
-/// dictionaries, and a dictionary its transform.
+/// dictionaries, a dictionary its transform, and a job all that it may run.
 struct Selection {
   Strings transforms;
   Strings dictionaries;
   bool leftovers = false;  ///< Also what is published and no longer defined.
+  Strings jobs;
 
-  static Selection of(const Project& project, const Strings& names);
+  static Selection of(const Project& project, Strings names);
   static Selection of(Invocation& invocation) {
     return of(invocation.project(), invocation.arguments);
   }
@@ -42,6 +43,9 @@ PublishOptions publish_options(const Invocation& invocation);
 /// Publishes, or plans, each whose transform has not failed.
 void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,
                  Progress& progress, decltype(publish_dictionary) step = publish_dictionary);
+
+/// Names, or removes, the dictionaries that are published and no longer defined.
+void tend_leftovers(const Project& project, bool prune, Progress& progress);
 
 /// Loads the transforms, publishes the dictionaries, and prints what happened.
 Exit load_and_publish(Invocation& invocation, const Selection& selection);

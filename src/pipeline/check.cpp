@@ -2,11 +2,11 @@
 
 #include "base/error.h"
 #include "connectors/clickhouse/client.h"
-#include "pipeline/load.h"
+#include "pipeline/job_run.h"
 
 namespace dimsmith {
 
-void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries,
+void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries, const Strings& jobs,
                    const std::function<void(const Finding&)>& found) {
   const Project& project = workspace.project;
   const auto check = [&](const char* kind, const std::string& name,
@@ -34,7 +34,8 @@ void check_project(Workspace& workspace, const Strings& transforms, const String
       }
     });
   }
-  if (dictionaries.empty()) return;
+  for (const std::string& name : jobs) check("job", name, [&] { check_job(workspace, name); });
+if (dictionaries.empty()) return;
   for (const Publish& publish : project.publishes()) {
     check("connection", publish.to,
           [&] { clickhouse::Client(project.connection(publish.to)).run("SELECT 1"); });

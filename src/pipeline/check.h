@@ -9,13 +9,13 @@
 namespace dimsmith {
 
 struct Finding : Attempted {
-  std::string kind;  ///< "transform", "dictionary" or "connection".
+  std::string kind;  ///< "transform", "dictionary", "job" or "connection".
   std::string name;
 };
 
 /// Tries all that these need without reading a table's rows or writing anything: each source, the
 /// SELECT, the target and its columns, and each server that is published to.
-void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries,
+void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries, const Strings& jobs,
                    const std::function<void(const Finding&)>& found);
 
 }  // namespace dimsmith

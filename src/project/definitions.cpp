@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "project/attributes.h"
+#include "project/project_file.h"
+
 namespace dimsmith {
 
 Definitions::Definitions(const fs::path& folder) {
@@ -10,6 +13,24 @@ Definitions::Definitions(const fs::path& folder) {
   embedded.database = folder / embedded.name;
   serve.item.url = serve.item.local_url();
   serve.item.data_dir = folder / "published";
+}
+
+std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> attributes) {
+  fs::path file;
+  attributes.push_back(attribute::path("file", file));
+  const LocatedText inside = element.read_text(attributes);
+  if (!element.has("file")) return WrittenSql{inside, element.origin()};
+
+  if (!trim(inside.text).empty()) element.forbid({"file"}, "cannot go with SQL inside the element");
+  if (!element.knows("file")) return std::nullopt;
+  std::shared_ptr<ProjectFile> source;
+  try {
+    source = std::make_shared<ProjectFile>(element.folder(), file);
+  } catch (const Error& problem) {
+    throw element.error("file", problem.what());
+  }
+  source->set_well_formed();
+  return WrittenSql{{source->text(), std::bind_front(&ProjectFile::error, source)}, source->origin(0)};
 }
 
 void settle_name(std::string& name, const Element& root) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "project/element.h"
+#include "project/job.h"
 
 namespace dimsmith {
 
@@ -55,8 +56,8 @@ class Catalog {
 };
 
 /// Names that differ only in letter case are the same to some file systems and databases.
-template <typename Item>
-void refuse_same_name(std::string_view kind, const Item& item, const Item& earlier,
+template <typename Item, typename Earlier>
+void refuse_same_name(std::string_view kind, const Item& item, const Earlier& earlier,
                       const Element& element) {
   if (!equals_ignoring_case(item.name, earlier.name)) return;
   throw element.error("name", fmt::format("{} {} is already defined at {}", kind,
@@ -74,13 +75,24 @@ struct Definitions {
   Defined<std::vector<Publish>> publishes;
   Catalog<Transform> transforms{"transform"};
   Catalog<Dictionary> dictionaries{"dictionary"};
-  Catalog<Transform> mirrors{"transform"};  ///< Of the dictionaries that read a source themselves.
+  Catalog<JobDefinition> jobs{"job"};
+Catalog<Transform> mirrors{"transform"};  ///< Of the dictionaries that read a source themselves.
 };
 
 /// Each adds what a file's root element defines. They refer to what earlier ones added.
 void read_settings(Element& root, Definitions& definitions);
 void read_transform(Element& root, Definitions& definitions);
 void read_dictionary(Element& root, Definitions& definitions);
+void read_job(Element& root, Definitions& definitions);
+/// Refuses a step that names no job, a cycle, and jobs that nest too deep.
+void check_nesting(const Catalog<JobDefinition>& jobs);
+
+struct WrittenSql {
+LocatedText text;
+std::string origin;
+};
+/// Reads an element that holds SQL, or names a `file` of it. Nothing if that waits for a variable.
+std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> attributes);
 
 Connection read_connection(Element& element);
 Source read_source(Element& element, const Definitions& definitions);

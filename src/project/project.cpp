@@ -16,12 +16,12 @@ fs::path resolve(const fs::path& folder) {
 }  // namespace
 
 struct Project::Contents : Definitions {
-  Contents(const fs::path& project_folder, const Parameters& parameters)
+  Contents(const fs::path& project_folder, Variables variables)
       : Definitions(project_folder), folder(project_folder) {
     std::vector<fs::path> settings = {settings_file_of(folder)};
     if (!fs::exists(fs::symlink_status(settings.front()))) settings.clear();
 
-    Variables variables(parameters);
+    
     const auto read_each = [&](const std::vector<fs::path>& files, const char* name, auto read) {
       for (const fs::path& file : files) {
         Element root = Element::open(folder, file, name, variables);
@@ -32,7 +32,9 @@ struct Project::Contents : Definitions {
     read_each(xml_files(folder / "transforms"), "transform", read_transform);
     transform_order = run_order(transforms, transforms.names());
     read_each(xml_files(folder / "dictionaries"), "dictionary", read_dictionary);
-    if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty()) {
+read_each(xml_files(folder / "jobs"), "job", read_job);
+check_nesting(jobs);
+    if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty() && jobs.entries().empty()) {
       fail_usage(
           "{} has no {}, transforms/*.xml or dictionaries/*.xml; start a project with "
           "'dimsmith init', or point -C at one",
@@ -44,8 +46,7 @@ struct Project::Contents : Definitions {
   Strings transform_order;
 };
 
-Project::Project(const fs::path& folder, const Parameters& parameters)
-    : contents_(std::make_unique<Contents>(resolve(folder), parameters)) {}
+Project::Project(const fs::path& folder, const Parameters& parameters, bool reads_environment) : contents_(std::make_unique<Contents>(resolve(folder), Variables(parameters, reads_environment))) {}
 Project::Project(Project&&) noexcept = default;
 Project::~Project() = default;
 
@@ -54,6 +55,8 @@ const fs::path& Project::folder() const { return contents_->folder; }
 Strings Project::connection_names() const { return contents_->connections.names(); }
 Strings Project::transform_names() const { return contents_->transform_order; }
 Strings Project::dictionary_names() const { return contents_->dictionaries.names(); }
+
+Strings Project::job_names() const { return contents_->jobs.names(); }
 
 const Connection& Project::connection(const std::string& name) const {
   if (name.empty()) return contents_->embedded;
@@ -67,6 +70,10 @@ const Transform& Project::transform(const std::string& name) const {
 
 const Dictionary& Project::dictionary(const std::string& name) const {
   return contents_->dictionaries.at(name, Error::Cause::Usage).get();
+}
+
+const JobDefinition& Project::job(const std::string& name) const {
+return contents_->jobs.at(name, Error::Cause::Usage).get();
 }
 
 const EngineSite& Project::engine() const { return contents_->engine.get(); }

@@ -9,7 +9,9 @@
 
 namespace dimsmith {
 
-/// A project folder: `dimsmith.xml`, `transforms/*.xml` and `dictionaries/*.xml`.
+struct JobDefinition;
+
+/// A project folder: `dimsmith.xml`, `transforms/*.xml`, `dictionaries/*.xml` and `jobs/*.xml`.
 ///
 /// Every problem is an Error of cause Usage that starts with "file:line". The constructor reports
 /// all that is wrong in the files themselves, dangling names included. A variable that is not set,
@@ -19,7 +21,8 @@ class Project {
  public:
   using Parameters = std::map<std::string, std::string>;
 
-  Project(const fs::path& folder, const Parameters& parameters);
+  /// A variable that is no parameter comes from the environment, if it `reads_environment`.
+Project(const fs::path& folder, const Parameters& parameters, bool reads_environment = true);
   Project(Project&&) noexcept;
   ~Project();
 
@@ -31,13 +34,15 @@ class Project {
   Strings connection_names() const;
   Strings transform_names() const;
   Strings dictionary_names() const;
+Strings job_names() const;
 
   /// An unknown name is an error that suggests the nearest. The connection "" is the embedded
   /// default, the SQLite file `warehouse.db`.
   const Connection& connection(const std::string& name) const;
   const Transform& transform(const std::string& name) const;
   const Dictionary& dictionary(const std::string& name) const;
-  const EngineSite& engine() const;
+  const JobDefinition& job(const std::string& name) const;
+const EngineSite& engine() const;
   const Serve& serve() const;
   const std::vector<Publish>& publishes() const;
 

@@ -15,8 +15,7 @@ struct Token {
 /// Knows only where each dialect's quotes and comments end.
 class Lexer {
  public:
-  Lexer(std::string_view sql, std::string_view scheme)
-      : sql_(sql),
+  Lexer(std::string_view sql, std::string_view scheme, std::string_view delimiter = ";") : sql_(sql), delimiter_(delimiter),
         mysql_(scheme == "mysql"),
         // Standard quotes and comments, and names in [ ], cover the systems behind ODBC too.
         sqlite_(scheme == "sqlite" || scheme == "odbc"),
@@ -29,7 +28,7 @@ class Lexer {
     const std::string_view rest = sql_.substr(at);
     const char c = rest.front();
     if (c == ' ' || c == '\t' || c == '\n') return {Kind::Space, at + 1};
-    if (c == ';') return {Kind::Semicolon, at + 1};
+    if (rest.starts_with(delimiter_)) return {Kind::Semicolon, at + delimiter_.size()};
     if (starts_line_comment(rest)) return {Kind::LineComment, past("\n", at)};
     if (rest.starts_with("/*")) return {Kind::BlockComment, block_comment_end(at)};
     if (rest.starts_with("${")) return {Kind::Variable, past("}", at)};
@@ -87,6 +86,7 @@ class Lexer {
   }
 
   std::string_view sql_;
+std::string_view delimiter_;
   bool mysql_;
   bool sqlite_;
   bool postgresql_;
@@ -191,9 +191,9 @@ std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view s
 
 std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,
                                                           std::string_view scheme,
-                                                          Variables& variables) {
-  const Lexer lexer(sql.text, scheme);
-  std::vector<std::vector<SqlText::Piece>> statements;
+                                                          Variables& variables, std::string_view delimiter) {
+const Lexer lexer(sql.text, scheme, delimiter);
+std::vector<std::vector<SqlText::Piece>> statements;
   for (const Span& span : statements_in(sql, lexer))
     statements.push_back(pieces_of(sql, lexer, span, variables));
   return statements;

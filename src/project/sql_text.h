@@ -14,9 +14,9 @@ namespace dimsmith {
 std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme,
                                       Variables& variables);
 
-/// The same for one or more statements with semicolons between.
+/// The same for one or more statements with `delimiter` between.
 std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,
                                                           std::string_view scheme,
-                                                          Variables& variables);
+                                                          Variables& variables, std::string_view delimiter = ";");
 
 }  // namespace dimsmith

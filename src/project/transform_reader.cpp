@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
-#include "project/project_file.h"
 #include "project/sql_text.h"
 
 namespace dimsmith {
@@ -11,26 +10,10 @@ namespace {
 
 using namespace attribute;
 
-/// An element that holds SQL, or names a file of it.
 SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
-  constexpr std::string_view kDialect = "clickhouse";
-  fs::path file;
-  attributes.push_back(path("file", file));
-  const LocatedText inside = element.read_text(attributes);
-  if (!element.has("file"))
-    return {split_sql(inside, kDialect, element.variables()), element.origin()};
-
-  if (!trim(inside.text).empty()) element.forbid({"file"}, "cannot go with SQL inside the element");
-  if (!element.knows("file")) return {};
-  std::optional<ProjectFile> source;
-  try {
-    source.emplace(element.folder(), file);
-  } catch (const Error& problem) {
-    throw element.error("file", problem.what());
-  }
-  source->set_well_formed();
-  const LocatedText sql{source->text(), std::bind_front(&ProjectFile::error, &*source)};
-  return {split_sql(sql, kDialect, element.variables()), source->origin(0)};
+  const std::optional<WrittenSql> sql = read_sql_of(element, std::move(attributes));
+  if (!sql) return {};
+  return {split_sql(sql->text, "clickhouse", element.variables()), sql->origin};
 }
 
 /// A source with `tables` stands for many, so nothing that needs one set of columns can go with it.
