@@ -56,9 +56,11 @@ void require_sole_writer(const Project& project, const Transform& appender) {
 }
 
 bool is_bare_copy(const Transform& transform) {
-  if (!transform.select.empty() || !transform.checks.empty()) return false;
+  if (!transform.select.empty() || !transform.checks.empty() || !transform.variables.empty())
+    return false;
   const Source& source = transform.sources.front();
-  return !source.connection.empty() && source.declared.empty() && source.incremental.empty();
+  return !source.connection.empty() && source.declared.empty() && source.incremental.empty() &&
+         source.row_number.empty() && !source.empty_is_null;
 }
 
 }  // namespace

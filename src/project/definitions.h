@@ -95,7 +95,8 @@ std::string origin;
 std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> attributes);
 
 Connection read_connection(Element& element);
-Source read_source(Element& element, const Definitions& definitions);
+/// `queried` names the variables that the transform asks a database for.
+Source read_source(Element& element, const Definitions& definitions, const Strings& queried);
 /// `transform` has its name and its sources.
 PlainTable read_table(Element& element, const Transform& transform, const Definitions& definitions);
 /// `values` and `empty`, of either kind of target.

@@ -1,9 +1,12 @@
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/size.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
 #include "project/download_reader.h"
 #include "project/file_options.h"
+#include "project/sql_text.h"
 
 namespace dimsmith {
 namespace {
@@ -48,6 +51,16 @@ void check_incremental(const Element& element, const Source& source) {
   if (source.incremental == "*") element.forbid({"lookback"}, "needs a column in 'incremental'");
 }
 
+/// Each of these reads a table in parts, or many tables.
+void check_whole_read(const Element& element, const Source& source) {
+  const bool has_variable = std::ranges::any_of(
+      source.where.pieces, [](const auto& piece) { return !piece.variable.empty(); });
+  if (has_variable) element.forbid({"incremental", "tables"}, "cannot go with a <variable>");
+  if (element.has("row-number")) {
+    element.forbid({"incremental", "split-by", "tables"}, "cannot go with 'row-number'");
+  }
+}
+
 void check_text_options(const Element& element, const std::string& format) {
   if (!element.knows("file") || !element.knows("url") || !element.knows("format")) return;
   for (const auto& [option, reason] : options_without_use(format)) element.forbid({option}, reason);
@@ -63,9 +76,9 @@ void check_kind(const Element& element, const Source& source) {
   }
   if (!element.has("split-by")) element.forbid({"parallel"}, "needs 'split-by'");
   if (element.has("transform")) {
-    element.forbid(
-        {"table", "query", "file", "url", "connection", "columns", "where", "format", "timezone"},
-        "cannot go with 'transform'");
+    element.forbid({"table", "query", "file", "url", "connection", "columns", "where", "format",
+                    "timezone", "row-number", "empty"},
+                   "cannot go with 'transform'");
     if (source.declared.empty()) return;
     throw element.error("", "a transform's columns have their types; cast them in the SELECT");
   }
@@ -81,7 +94,7 @@ void check_kind(const Element& element, const Source& source) {
     element.forbid({"table", "query", "connection", "columns", "where"}, "cannot go with 'file'");
     return;
   }
-  if (element.has("query")) {
+  if (!source.query.empty()) {
     element.forbid({"table", "tables", "columns", "where"}, "cannot go with 'query'");
   } else if (element.has("tables")) {
     element.forbid({"table", "columns"}, "cannot go with 'tables'");
@@ -134,13 +147,25 @@ void settle_format(Source& source, const Element& element) {
   check_text_options(element, source.format);
 }
 
-Source read_source(Element& element, const Definitions& definitions) {
+Source read_source(Element& element, const Definitions& definitions, const Strings& queried) {
   Source source;
   source.origin = element.origin();
   std::string scheme;
   const auto store_connection = [&](const std::string& name) {
     scheme = definitions.connections.at(name).item.scheme;
     source.connection = name;
+  };
+  const auto source_sql = [&](const std::string& name, SqlText& target) {
+    return Attribute{
+        name, [&, name](const Element&, const LocatedText& value) {
+          target = {split_sql(value, scheme, element.variables(), queried), element.origin(name)};
+          return true;
+        }};
+  };
+  const auto take_query = [&](Element& child) {
+    element.forbid({"query", "file", "url", "transform"}, "cannot go with <query>");
+    source.query = {split_sql(child.read_text({}), scheme, element.variables(), queried),
+                    child.origin()};
   };
   element.read(
       with_file_attributes(
@@ -150,8 +175,10 @@ Source read_source(Element& element, const Definitions& definitions) {
               custom("connection", store_connection),
               text("table", source.table),
               list("columns", source.columns),
-              sql("where", source.where, scheme),
-              sql("query", source.query, scheme),
+              source_sql("where", source.where),
+              source_sql("query", source.query),
+              text("row-number", source.row_number),
+              choice<bool>("empty", source.empty_is_null, {{"text", false}, {"null", true}}),
               text("tables", source.tables),
               text("incremental", source.incremental),
               custom("lookback", [&](const auto& value) { source.lookback = lookback_of(value); }),
@@ -167,11 +194,13 @@ Source read_source(Element& element, const Definitions& definitions) {
               label("transform", source.transform),
               choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
           }),
-      {declared_columns(source), {"header", Child::Count::Many, [&](Element& child) {
-                                    read_header(child, source.download);
-                                  }}});
+      {declared_columns(source),
+       {"query", Child::Count::AtMostOne, take_query},
+       {"header", Child::Count::Many,
+        [&](Element& child) { read_header(child, source.download); }}});
   check_kind(element, source);
   check_incremental(element, source);
+  check_whole_read(element, source);
   if (element.has("split-by") && !element.has("parallel")) source.parallel = 4;
   settle_format(source, element);
   return source;

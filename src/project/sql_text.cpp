@@ -158,7 +158,7 @@ SqlText::Piece fill_in(const LocatedText& sql, const Lexer& lexer, size_t at, To
 }
 
 std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer, const Span& span,
-                                      Variables& variables) {
+                                      Variables& variables, const Strings& queried = {}) {
   std::vector<SqlText::Piece> pieces;
   for (size_t at = span.start; at < span.end;) {
     const Token token = lexer.next(at);
@@ -167,7 +167,17 @@ std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer
     const size_t from = piece.text.starts_with("$$") ? 2 : 0;
     if (token.kind != Kind::LineComment && token.kind != Kind::BlockComment &&
         piece.text.find("${", from) != std::string::npos) {
-      piece = fill_in(sql, lexer, at, token, variables);
+      const auto found = std::ranges::find_if(queried, [&](const std::string& name) {
+        return contains(piece.text, "${" + name + "}") || contains(piece.text, "${" + name + ":-");
+      });
+      if (found == queried.end()) {
+        piece = fill_in(sql, lexer, at, token, variables);
+      } else if (piece.text == "${" + *found + "}" && !sticks_to_value(lexer.peek(token.end)) &&
+                 !sticks_to_value(lexer.peek(at - 1))) {
+        piece = {.is_value = true, .variable = *found};
+      } else {
+        throw sql.error(at, "a <variable> is a whole value: write it bare, and without a default");
+      }
     }
     if (piece.is_value || pieces.empty() || pieces.back().is_value) {
       pieces.push_back(std::move(piece));
@@ -181,12 +191,52 @@ std::vector<SqlText::Piece> pieces_of(const LocatedText& sql, const Lexer& lexer
 
 }  // namespace
 
+bool SqlToken::is_name() const {
+  return role == Role::Quoted || (role == Role::Word && (text[0] < '0' || text[0] > '9'));
+}
+
+std::string SqlToken::name() const {
+  return role == Role::Quoted && text.size() > 1 ? text.substr(1, text.size() - 2) : text;
+}
+
+std::vector<SqlToken> tokens_of(std::string_view sql, std::string_view scheme) {
+  using Role = SqlToken::Role;
+  const Lexer lexer(sql, scheme);
+  std::vector<SqlToken> tokens;
+  int depth = 0;
+  for (size_t at = 0; at < sql.size();) {
+    const auto [kind, end] = lexer.next(at);
+    const char c = sql[at];
+    const Role role = kind == Kind::Space || c == '\r'                               ? Role::Space
+                      : kind == Kind::LineComment || kind == Kind::BlockComment      ? Role::Comment
+                      : kind == Kind::Literal                                        ? Role::Literal
+                      : kind == Kind::Quoted                                         ? Role::Quoted
+                      : is_word_character(c) || static_cast<unsigned char>(c) > 0x7F ? Role::Word
+                                                                                     : Role::Other;
+    if (c == ')') --depth;
+    if (role != Role::Word || tokens.empty() || tokens.back().role != role) {
+      tokens.push_back({role, "", depth});
+    }
+    tokens.back().text += sql.substr(at, end - at);
+    if (c == '(') ++depth;
+    at = end;
+  }
+  return tokens;
+}
+
+bool is_sorted_without_limit(const std::vector<SqlToken>& select) {
+  const auto holds = [&](std::string_view word) {
+    return std::ranges::any_of(select, [&](const SqlToken& token) { return token.is(word); });
+  };
+  return holds("order") && !holds("limit") && !holds("offset") && !holds("fetch") && !holds("top");
+}
+
 std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view scheme,
-                                      Variables& variables) {
+                                      Variables& variables, const Strings& queried) {
   const Lexer lexer(sql.text, scheme);
   const std::vector<Span> spans = statements_in(sql, lexer);
   if (spans.size() > 1) throw sql.error(spans[1].code, "only one statement may stand here");
-  return pieces_of(sql, lexer, spans.front(), variables);
+  return pieces_of(sql, lexer, spans.front(), variables, queried);
 }
 
 std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,

@@ -16,6 +16,34 @@ SqlText read_select(Element& element, std::vector<Attribute> attributes = {}) {
   return {split_sql(sql->text, "clickhouse", element.variables()), sql->origin};
 }
 
+/// Adds its names to `queried`.
+QueriedVariable read_variable(Element& element, const Definitions& definitions, Strings& queried) {
+  QueriedVariable variable{.origin = element.origin()};
+  std::string scheme;
+  const auto store_connection = [&](const std::string& name) {
+    scheme = definitions.connections.at(name).item.scheme;
+    variable.connection = name;
+  };
+  std::string names;
+  const LocatedText inside = element.read_text({required(label("name", names)),
+                                                required(custom("connection", store_connection)),
+                                                sql("query", variable.query, scheme)});
+  if (!element.has("query")) {
+    variable.query = {split_sql(inside, scheme, element.variables()), element.origin()};
+  } else if (!trim(inside.text).empty()) {
+    element.forbid({"query"}, "cannot go with SQL inside the element");
+  }
+  variable.names = spell_each(split(names, ','), trim);
+  for (const std::string& name : variable.names) {
+    if (!is_variable_name(name))
+      throw element.error("name", "a variable's name has only letters, digits and _");
+    if (has(queried, name))
+      throw element.error("name", fmt::format("variable '{}' is already defined", name));
+    queried.push_back(name);
+  }
+  return variable;
+}
+
 /// A source with `tables` stands for many, so nothing that needs one set of columns can go with it.
 void check_many_tables(const Element& root, const Transform& transform, bool has_select) {
   const bool many = std::ranges::any_of(transform.sources,
@@ -37,8 +65,12 @@ void read_transform(Element& root, Definitions& definitions) {
   transform.origin = root.origin();
   transform.name = root.path().stem();
   bool has_select = false;
+  Strings queried;
+  const auto take_variable = [&](Element& element) {
+    transform.variables.push_back(read_variable(element, definitions, queried));
+  };
   const auto take_source = [&](Element& element) {
-    Source source = read_source(element, definitions);
+    Source source = read_source(element, definitions, queried);
     for (const Source& other : transform.sources)
       refuse_same_name("source", source, other, element);
     transform.sources.push_back(std::move(source));
@@ -70,6 +102,7 @@ void read_transform(Element& root, Definitions& definitions) {
   };
   root.read({label("name", transform.name)},
             {
+                {"variable", Child::Count::Many, take_variable},
                 {"source", Child::Count::Many, take_source},
                 {"select", Child::Count::AtMostOne, take_select},
                 {"check", Child::Count::Many, take_check},

@@ -7,6 +7,7 @@
 #include "connectors/registry.h"
 #include "data/flow.h"
 #include "data/function_stream.h"
+#include "data/numbered_rows.h"
 
 namespace dimsmith {
 namespace {
@@ -92,7 +93,9 @@ std::shared_ptr<Reading> DatabaseReader::reading_of(const Source& source, bool i
                   source.lookback ? std::to_string(*source.lookback) : "", join(source.key));
   for (auto [at, end] = shareable_.equal_range(way); at != end && !is_streamed; ++at) {
     const Source& other = *at->second->source;
-    if (other.columns.empty() || other.columns == source.columns) return at->second;
+    const bool keeps_order = source.row_number.empty() || other.parallel == 1;
+    if (keeps_order && (other.columns.empty() || other.columns == source.columns))
+      return at->second;
   }
   reading->columns = describe_source(db, reading->relation, source.columns);
   if (!source.where.empty()) {
@@ -166,7 +169,10 @@ void DatabaseReader::stage(const Engine& engine, Reading& reading) {
     return;
   }
   const RowStreamPtr rows = abandonable(open(reading, connections));
-  reading.table = reading.uses == 1 ? engine.stage_for_one_read(*rows) : engine.stage(*rows);
+  FunctionStream counted = numbered(*rows);
+  reading.table = reading.is_numbered ? engine.stage(counted)
+                  : reading.uses == 1 ? engine.stage_for_one_read(*rows)
+                                      : engine.stage(*rows);
   log::debug("read {} of {}", count_of(reading.table.rows, "row"), show_value(reading.from()));
 }
 

@@ -33,6 +33,7 @@ class DatabaseReader {
     Schema columns;
     std::set<std::string> needed;
     bool is_streamed = false;
+    bool is_numbered = false;  ///< Its table ends in row_number_column().
     std::unique_ptr<IncrementalRead> incremental;
     /// How many statements may read its rows. With one, they need not be copied in their server.
     int uses = 0;

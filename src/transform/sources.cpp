@@ -5,8 +5,10 @@
 #include "base/error.h"
 #include "connectors/declared_types.h"
 #include "connectors/file/file_source.h"
+#include "data/numbered_rows.h"
 #include "engine/conform.h"
 #include "engine/sql.h"
+#include "project/sql_text.h"
 
 namespace dimsmith {
 namespace {
@@ -29,6 +31,33 @@ Schema own_columns(Engine& engine, const Schema& all, const Source& source) {
                                            : declared.type;
   }
   return columns;
+}
+
+bool is_text(const Type& type) { return type.name == "String" && !type.binary; }
+
+/// The columns as `empty` and `row-number` leave them. The numbers are the last of `columns`.
+Schema as_shown(Schema columns, const Source& source) {
+  for (auto& [name, type] : columns)
+    type.nullable = type.nullable || (source.empty_is_null && is_text(type));
+  if (source.row_number.empty() || columns.empty()) return columns;
+  if (find_named(columns, source.row_number) != nullptr) {
+    fail("it has a column '{}' already; give 'row-number' another name", source.row_number);
+  }
+  columns.back().name = source.row_number;
+  return columns;
+}
+
+Input as_shown(Input input, const Source& source) {
+  if (input.schema.empty() || (source.row_number.empty() && !source.empty_is_null)) return input;
+  const Schema shown = as_shown(input.schema, source);
+  Strings values;
+  for (const auto& [name, type] : input.schema) {
+    const bool may_be_empty = source.empty_is_null && is_text(type);
+    values.push_back(fmt::format(
+        "{} AS {}", may_be_empty ? "nullIf(" + sql::name(name) + ", '')" : sql::name(name),
+        sql::name(shown[values.size()].name)));
+  }
+  return {shown, fmt::format("SELECT {} FROM ({})", join(values), input.select), input.storage};
 }
 
 /// Names its source in each failure.
@@ -75,14 +104,28 @@ DatabaseReader& Sources::reader_of(const Source& source) {
       .first->second;
 }
 
+const Source& Sources::as_sent(const Transform& transform, const Source& source) {
+  if (transform.variables.empty() && source.row_number.empty()) return source;
+  const Connection& connection = project_.connection(source.connection);
+  Source& sent =
+      sent_.emplace_back(queried_.at(&transform).filled(source, database_of(source), connection));
+  // MySQL may drop the ORDER BY of a subquery that has no LIMIT.
+  if (connection.scheme == "mysql" && !source.row_number.empty() &&
+      is_sorted_without_limit(tokens_of(sent.query.render(sql::text), connection.scheme))) {
+    sent.query.pieces.push_back({"\nLIMIT 18446744073709551615"});
+  }
+  return sent;
+}
+
 Schema Sources::add(const Transform& transform, const Source& source) {
   if (source.is_file()) {
     readings_[&source] = std::make_shared<Reading>();
     return {};
   }
   DatabaseReader& reader = reader_of(source);
+  queried_.try_emplace(&transform, engine_, project_, transform);
   return with_context(context_of(source), [&] {
-    Reading& reading = *(readings_[&source] = reader.reading_of(source, false));
+    Reading& reading = *(readings_[&source] = reader.reading_of(as_sent(transform, source), false));
     const bool is_read_again = !transform.checks.empty() || !source.declared.empty();
     reading.uses +=
         is_read_again || (!engine_.server().empty() && may_be_written(project_, source)) ? 2 : 1;
@@ -96,7 +139,11 @@ Schema Sources::add(const Transform& transform, const Source& source) {
         find_named(reading.columns, column.name)->type.nullable = true;
       }
     }
-    return columns;
+    if (!source.row_number.empty()) {
+      reading.is_numbered = true;
+      columns.push_back(row_number_column());
+    }
+    return as_shown(columns, source);
   });
 }
 
@@ -120,23 +167,27 @@ void Sources::start() {
 
 Schema Sources::read_file(Engine& session, const Source& source, Rejects* rejects,
                           const Schema& earlier) {
-  return (readings_.at(&source)->table = read_file_source(session, source, rejects, earlier))
-      .schema;
+  const Table& table = readings_.at(&source)->table =
+      read_file_source(session, source, rejects, earlier);
+  return with_context(context_of(source), [&] { return as_shown(table.schema, source); });
 }
 
 Input Sources::take(Engine& session, const Source& source) {
   const std::shared_ptr<Reading> reading = std::move(readings_.at(&source));
   const Table& table = reading->table;
-  if (source.is_file()) return {table.schema, "SELECT * FROM " + table.from, table};
+  if (source.is_file())
+    return as_shown({table.schema, "SELECT * FROM " + table.from, table}, source);
   return with_context(context_of(source), [&] {
     reading->staged.get();
     Schema wanted = own_columns(session, reading->columns, source);
     std::erase_if(wanted,
                   [&](const Column& column) { return !reading->needed.contains(column.name); });
+    if (!source.row_number.empty()) wanted.push_back(row_number_column());
     const std::string select = "SELECT * FROM " + table.from;
     // Each level of subqueries costs the engine about a millisecond to plan.
     const bool fits = sql::structure(table.schema) == sql::structure(wanted);
-    return Input{wanted, fits ? select : conformed(session, select, table.schema, wanted), table};
+    return as_shown(
+        {wanted, fits ? select : conformed(session, select, table.schema, wanted), table}, source);
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <string>
@@ -7,6 +8,7 @@
 #include "connectors/rejects.h"
 #include "project/project.h"
 #include "transform/database_reader.h"
+#include "transform/queried_variables.h"
 #include "transform/select.h"
 
 namespace dimsmith {
@@ -43,10 +45,14 @@ class Sources {
   using Reading = DatabaseReader::Reading;
 
   DatabaseReader& reader_of(const Source& source);
+  /// The source with the SQL that its database is to get.
+  const Source& as_sent(const Transform& transform, const Source& source);
 
   Engine& engine_;
   const Project& project_;
   Keeping keeping_;
+  std::map<const Transform*, QueriedValues> queried_;
+  std::deque<Source> sent_;
   std::map<const Source*, std::shared_ptr<Reading>> readings_;
   std::map<std::string, DatabaseReader> readers_;
 };

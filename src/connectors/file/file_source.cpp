@@ -6,6 +6,7 @@
 #include "connectors/file/joined_rows.h"
 #include "connectors/file/text_table.h"
 #include "connectors/file/typed_file.h"
+#include "data/numbered_rows.h"
 #include "project/file_options.h"
 
 namespace dimsmith {
@@ -35,9 +36,12 @@ Table read_file_source(Engine& engine, const Source& source, Rejects* rejects,
       .earlier = earlier,
       .rejects = rejects != nullptr && rejects->are_allowed() ? rejects : nullptr};
   Table table;
-  stream_file(engine.local(), source, rules, [&](RowStream& rows) { table = engine.stage(rows); });
+  stream_file(engine.local(), source, rules, [&](RowStream& rows) {
+    FunctionStream counted = numbered(rows);
+    table = engine.stage(source.row_number.empty() ? rows : counted);
+  });
   // ClickHouse has no table without columns.
-  if (table.schema.empty()) table.from = "numbers(0)";
+  if (table.schema.size() == (source.row_number.empty() ? 0U : 1U)) table = {.from = "numbers(0)"};
   return table;
 }
 
