@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "base/log_sink.h"
 #include "base/secrets.h"
 
 namespace dimsmith::log {
@@ -16,6 +17,8 @@ spdlog::logger& logger() {
   }();
   return instance;
 }
+
+std::function<void(Level, std::string_view)> diversion;
 
 spdlog::level::level_enum to_spdlog(Level level) {
   return static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
@@ -33,7 +36,10 @@ void set_level(Level lowest) {
   if (lowest == Level::Debug) logger().set_pattern("%T.%e %v", spdlog::pattern_time_type::utc);
 }
 
+void divert(std::function<void(Level, std::string_view)> sink) { diversion = std::move(sink); }
+
 void write(Level level, std::string_view message) {
+  if (diversion) return diversion(level, redact(message));
   if (!logger().should_log(to_spdlog(level))) return;
   logger().log(to_spdlog(level), "{}{}", label(level), redact(message));
 }

@@ -1,5 +1,6 @@
 #include "cli/command_line.h"
 
+#include <algorithm>
 #include <sstream>
 
 #include <boost/program_options/options_description.hpp>
@@ -77,6 +78,14 @@ void parse_with(const std::vector<Option>& options, bool strict, const Strings& 
   }
 }
 
+/// Whether a word after these would be the command's name.
+bool follows_only_options(const std::vector<Option>& options, Strings words) {
+  words.emplace_back("?");
+  Invocation parsed;
+  parse_with(options, false, words, parsed);
+  return parsed.arguments == Strings{"?"};
+}
+
 std::string usage_line(const Command& command) {
   return std::string(trim(fmt::format("{} {}", command.name, command.arguments)));
 }
@@ -90,6 +99,15 @@ const Command* parse_command_line(const Strings& words, Invocation& invocation) 
     for (const Option& option : each.options) {
       if (find_named(options, option.name) == nullptr) options.push_back(option);
     }
+  }
+  const auto own = std::ranges::find_if(words, [](const std::string& word) {
+    const Command* named = find_named(all_commands(), word);
+    return named != nullptr && named->has_own_flags;
+  });
+  if (own != words.end() && follows_only_options(options, {words.begin(), own})) {
+    parse_with(kGlobalOptions, true, {words.begin(), own}, invocation);
+    invocation.arguments.assign(own + 1, words.end());
+    return find_named(all_commands(), *own);
   }
   parse_with(options, false, words, invocation);
   if (invocation.arguments.empty()) {

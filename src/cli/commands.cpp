@@ -22,11 +22,14 @@ extern const Command kDatabases;
 extern const Command kTables;
 extern const Command kDescribe;
 extern const Command kConvert;
+extern const Command kKitchen;
+extern const Command kPan;
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      kInit, kCheck, kPlan, kRun,    kLoad,   kPublish, kConfig,    kServe,  kStatus,   kHistory,
-      kUndo, kErase, kSql,  kExport, kImport, kPing,    kDatabases, kTables, kDescribe, kConvert};
+      kInit,      kCheck,   kPlan,     kRun,     kLoad,    kPublish, kConfig, kServe,
+      kStatus,    kHistory, kUndo,     kErase,   kSql,     kExport,  kImport, kPing,
+      kDatabases, kTables,  kDescribe, kConvert, kKitchen, kPan};
   return commands;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -17,8 +18,23 @@
 #include "engine/embedded_engine.h"
 
 namespace dimsmith::cli {
+namespace {
+
+bool prints_to_log = false;
+std::atomic<const ScratchFolder*> scratch = nullptr;
+
+}  // namespace
+
+void print_to_log() { prints_to_log = true; }
+
+fs::path scratch_until_finish() {
+  static const ScratchFolder folder(fs::temp_directory_path());
+  scratch = &folder;
+  return folder.path();
+}
 
 void print(std::string_view text) {
+  if (prints_to_log) return log::write(log::Level::Info, trim(text));
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write the output: {}", std::generic_category().message(errno));
   }
@@ -62,6 +78,7 @@ void report_interrupts_with(std::function<Exit()> report) {
 void finish(Exit code) {
   clickhouse::close_remote_engines();
   remove_embedded_engine_files();
+  if (const ScratchFolder* folder = scratch) folder->remove();
   std::_Exit(static_cast<int>(code));
 }
 

@@ -27,7 +27,7 @@ Project::Parameters Invocation::parameters() const {
 }
 
 const Project& Invocation::project() {
-  if (!project_) project_ = std::make_unique<Project>(folder(), parameters());
+  if (!project_) project_ = std::make_unique<Project>(folder(), parameters(), reads_environment);
   return *project_;
 }
 

@@ -16,6 +16,7 @@ class Invocation {
   Strings arguments;
   /// The values of each option that was given; a switch has one empty value.
   std::map<std::string, Strings> options;
+  bool reads_environment = true;  ///< For the project's variables.
 
   bool has(const std::string& option) const { return options.contains(option); }
   std::optional<std::string> value(const std::string& option) const;

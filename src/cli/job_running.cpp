@@ -23,7 +23,7 @@ std::string only_job(const Project& project) {
 }
 
 /// The one that is named, or with no name the one that runs all else.
- std::optional<std::string> chosen_job(Invocation& invocation) {
+std::optional<std::string> chosen_job(Invocation& invocation) {
   const Strings jobs = invocation.project().job_names();
   if (!jobs.empty() && invocation.arguments.empty()) return only_job(invocation.project());
   for (const std::string& name : invocation.arguments) {
@@ -41,17 +41,16 @@ Exit run_job(Invocation& invocation, const std::string& job, bool publishes) {
   const RunOptions options = run_options(invocation, RunOptions::Depth::Load);
   const Project& project = invocation.project();
   Workspace& outer = invocation.workspace();
-Progress progress(invocation.json());
-const auto load = [&](Workspace& workspace, const Strings& names, const RunOptions& its_options,
+  Progress progress(invocation.json());
+  const auto load = [&](Workspace& workspace, const Strings& names, const RunOptions& its_options,
                         const JobHost::Finished& finished) {
-    Selection selection = Selection::of(project, names);
-    if (!publishes) selection.dictionaries.clear();
-    progress.expect(selection.transforms, selection.dictionaries);
-    run_transforms(workspace, selection.transforms, its_options, [&](const auto& report) {
+    const Strings dictionaries = publishes ? Selection::of(project, names).dictionaries : Strings();
+    progress.expect(names, dictionaries);
+    run_transforms(workspace, names, its_options, [&](const auto& report) {
       progress.add(report);
       finished(report);
     });
-    publish_all(workspace, selection.dictionaries, publish, progress);
+    publish_all(workspace, dictionaries, publish, progress);
   };
   progress.expect_job(job);
   const Attempted result =
@@ -68,7 +67,8 @@ const auto load = [&](Workspace& workspace, const Strings& names, const RunOptio
     publish_all(outer, rest, publish, progress);
   }
   const bool prune = invocation.has("prune");
-  if (publishes && (invocation.arguments.empty() || prune)) tend_leftovers(project, prune, progress);
+  if (publishes && (invocation.arguments.empty() || prune))
+    tend_leftovers(project, prune, progress);
   return progress.finish();
 }
 

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "cli/command_line.h"
 #include "cli/console.h"
+#include "data/schema.h"
 
 namespace dimsmith::cli {
 namespace {
@@ -18,7 +19,7 @@ void print_text_or_json(const Invocation& invocation, const char* key, const std
 Exit dispatch(const Strings& words, Invocation& invocation) {
   const Command* command = parse_command_line(words, invocation);
   if (invocation.has("version")) {
-    print_text_or_json(invocation, "version", "dimsmith " DIMSMITH_VERSION "\n", DIMSMITH_VERSION);
+    print_text_or_json(invocation, "version", version_line(), DIMSMITH_VERSION);
     return Exit::Done;
   }
   if (invocation.has("help")) {
@@ -55,7 +56,23 @@ Exit report_failure(const std::exception& failure, bool json) noexcept {
   }
 }
 
+/// Called through a link such as kitchen.sh, the program is that command.
+Strings words_of(const Strings& given) {
+  if (given.empty()) return {};
+  Strings words = given;
+  words.front() = fs::path(given.front()).stem();
+  const Command* command = find_named(all_commands(), words.front());
+  if (command == nullptr || !command->has_own_flags) words.erase(words.begin());
+  return words;
+}
+
 }  // namespace
+
+std::string version_line() { return "dimsmith " DIMSMITH_VERSION "\n"; }
+
 }  // namespace dimsmith::cli
 
-int main(int argc, char** argv) { dimsmith::cli::run_program({argv + 1, argv + argc}); }
+int main(int argc, char** argv) {
+  using namespace dimsmith::cli;
+  run_program(words_of({argv, argv + argc}));
+}

@@ -1,6 +1,7 @@
 #include "convert/convert.h"
 
 #include "base/error.h"
+#include "convert/kettle/job.h"
 #include "convert/kettle/transformation.h"
 
 namespace dimsmith {
@@ -13,6 +14,7 @@ const std::map<std::string, Converter> kConverters = {
     {".ktr", kettle::convert_ktr},
 
     // Kettle's jobs
+    {".kjb", kettle::convert_kjb},
 
     // DataX, DataWorks, and ClickHouse's dictionaries
 };

@@ -6,6 +6,7 @@
 
 #include <pugixml.hpp>
 
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/secrets.h"
 #include "project/project_file.h"
@@ -121,6 +122,19 @@ std::string NewProject::claim(const std::string& subfolder, std::string_view wis
 
 void NewProject::add_file(const std::string& subfolder, const std::string& name, const Tag& root) {
   files_[fmt::format("{}/{}.xml", subfolder, name)] = to_xml(root);
+}
+
+Strings NewProject::once(const std::string& key, const std::function<Strings()>& add) {
+  if (!added_.contains(key)) added_.emplace(key, add());
+  return added_.at(key);
+}
+
+std::string NewProject::digest() const {
+  std::string text = join(refusals_);
+  for (const Tag& connection : connections_) text += to_xml(connection);
+  for (const auto& [name, file] : files_) text += name + file;
+  for (const auto& [name, secret] : secrets_) text += name + sha256_hex(secret);
+  return sha256_hex(text);
 }
 
 fs::path NewProject::locate(std::string_view path, const fs::path& base) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -40,6 +41,11 @@ class NewProject {
   std::string claim(const std::string& subfolder, std::string_view wish);
   void add_file(const std::string& subfolder, const std::string& name, const Tag& root);
 
+  /// Gives what `add` gave for an equal key, or else calls it now.
+  Strings once(const std::string& key, const std::function<Strings()>& add);
+  /// The same for projects with the same files, connections and secrets.
+  std::string digest() const;
+
   /// A path of the other tool's after the path map, with `base` before it if it is relative.
   fs::path locate(std::string_view path, const fs::path& base) const;
 
@@ -66,6 +72,7 @@ class NewProject {
   size_t stored_connections_ = 0;  ///< So many of those are in the settings file already.
   std::map<std::string, std::string> files_;
   std::set<std::string> claimed_;
+  std::map<std::string, Strings> added_;
   std::map<std::string, std::string> secrets_;
   Strings refusals_;
   Strings notes_;

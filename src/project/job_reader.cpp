@@ -3,6 +3,7 @@
 
 #include "project/attributes.h"
 #include "project/definitions.h"
+#include "project/run_order.h"
 #include "project/sql_text.h"
 
 namespace dimsmith {
@@ -21,12 +22,12 @@ class JobReader {
 
   JobDefinition read(Element& root) {
     job_.origin = root.origin();
-    root.read_in_order({label("name", job_.name)},
-                       {step("run", &JobReader::read_run), step("sql", &JobReader::read_sql),
-                        step("test", &JobReader::read_test), step("log", &JobReader::read_log),
-                        step("pass", &JobReader::read_pass),
-                        step("succeed", &JobReader::read_succeed),
-                        step("abort", &JobReader::read_abort)});
+    root.read_in_order(
+        {label("name", job_.name)},
+        {step("run", &JobReader::read_run), step("sql", &JobReader::read_sql),
+         step("test", &JobReader::read_test), step("log", &JobReader::read_log),
+         step("pass", &JobReader::read_pass), step("succeed", &JobReader::read_succeed),
+         step("abort", &JobReader::read_abort)});
     settle_name(job_.name, root);
     if (job_.steps.empty()) throw root.error("", "<job> needs a step, such as <run>");
     for (size_t i = 0; i < job_.steps.size(); ++i) link(i);
@@ -69,7 +70,8 @@ class JobReader {
   }
 
   void read_run(Element& element, JobStep& step) {
-    element.read(with_every_hop(step, {list("transform", step.transforms), label("job", step.job)}));
+    element.read(
+        with_every_hop(step, {list("transform", step.transforms), label("job", step.job)}));
     if (element.has("transform") == element.has("job")) {
       throw element.error("job", "<run> takes exactly one of 'transform' and 'job'");
     }
@@ -79,6 +81,9 @@ class JobReader {
     } catch (const Error& problem) {
       throw element.error("transform", problem.what());
     }
+    Strings ordered = run_order(definitions_.transforms, step.transforms);
+    std::erase_if(ordered, [&](const std::string& name) { return !has(step.transforms, name); });
+    step.transforms = ordered;
   }
 
   void read_sql(Element& element, JobStep& step) {

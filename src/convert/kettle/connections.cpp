@@ -115,6 +115,9 @@ Link connect(const Xml& xml, const std::string& schema, const Scope& scope, NewP
   }
   if (tag.get("timezone").empty()) tag.set("timezone", project.options().timezone);
 
+  // Kettle waits for ever, and nobody can edit a project that is made for one run.
+  if (scope.mode() == Scope::Mode::Paste) tag.set("timeout", "168h");
+
   link.name = project.connect(tag, login.password);
   if (link.scheme == "odbc") {
     project.note(fmt::format(

@@ -177,8 +177,10 @@ void convert_steps(Ktr& ktr) {
   }
 }
 
-Strings convert_transformation(const fs::path& file, const Scope& outer,
-                               const Assignments& parameters, NewProject& project) {
+namespace {
+
+Strings add_transforms(const fs::path& file, const Scope& outer, const Assignments& parameters,
+                       NewProject& project) {
   Conversion conversion{project};
   Ktr ktr = open_ktr(conversion, file, outer, parameters);
   convert_steps(ktr);
@@ -186,6 +188,17 @@ Strings convert_transformation(const fs::path& file, const Scope& outer,
     project.add_file("transforms", transform.get("name"), transform);
     return transform.get("name");
   });
+}
+
+}  // namespace
+
+Strings convert_transformation(const fs::path& file, const Scope& outer,
+                               const Assignments& parameters, NewProject& project) {
+  // Only the result tells whether other values of variables make a difference.
+  NewProject trial(project.options());
+  add_transforms(file, outer, parameters, trial);
+  return project.once(fs::canonical(file).string() + trial.digest(),
+                      [&] { return add_transforms(file, outer, parameters, project); });
 }
 
 void convert_ktr(const fs::path& file, NewProject& project) {

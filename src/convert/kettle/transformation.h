@@ -6,7 +6,8 @@ namespace dimsmith::kettle {
 
 /// Adds a transform for each table that a .ktr writes, and gives their names in run order. Load
 /// them in one run, so that all read their sources as they were before it. A file that writes no
-/// table gives a transform without a target for each of its last steps.
+/// table gives a transform without a target for each of its last steps. A file that comes out as it
+/// did before adds nothing.
 ///
 /// `outer` and `parameters` are as Scope::enter() takes them. Throws for a file that cannot be
 /// read; what cannot be translated becomes the project's refusals.

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include "base/error.h"
 #include "base/secrets.h"
 #include "convert/foreign_file.h"
@@ -50,7 +53,8 @@ std::string without_scheme(std::string path) {
 fs::path home_folder() {
   const char* home = std::getenv("KETTLE_HOME");
   if (home == nullptr) home = std::getenv("HOME");
-  return fs::path(home == nullptr ? "" : home) / ".kettle";
+  if (const passwd* user = home == nullptr ? getpwuid(getuid()) : nullptr) home = user->pw_dir;
+  return fs::path(home == nullptr ? "/" : home) / ".kettle";
 }
 
 Scope::Scope(NewProject& project, Mode mode) : project_(&project), mode_(mode) {

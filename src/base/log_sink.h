@@ -1,0 +1,14 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/log.h"
+
+namespace dimsmith::log {
+
+/// From now on every line of any level goes there, with secrets masked, in place of stderr. Call it
+/// before any thread logs. `sink` must be thread-safe.
+void divert(std::function<void(Level, std::string_view)> sink);
+
+}  // namespace dimsmith::log
