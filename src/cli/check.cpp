@@ -15,7 +15,8 @@ Exit check(Invocation& invocation) {
   Exit code = Exit::Done;
   Json results = Json::array();
   check_project(
-      invocation.workspace(), selection.transforms, selection.dictionaries, selection.jobs, [&](const Finding& finding) {
+      invocation.workspace(), selection.transforms, selection.dictionaries, selection.jobs,
+      [&](const Finding& finding) {
         Json& result =
             results.emplace_back(Json{{"kind", finding.kind},
                                       {"name", finding.name},

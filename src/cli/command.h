@@ -30,11 +30,11 @@ struct Command {
   int fewest_arguments = 0;
   int most_arguments = 0;
   std::vector<Option> options;
-  
+
   /// Prints the result, as one object under --json. An Error that it throws is reported for it.
   Exit (*run)(Invocation&) = nullptr;
-/// All words after its name are its arguments, whatever they look like.
-bool has_own_flags = false;
+  /// All words after its name are its arguments, whatever they look like.
+  bool has_own_flags = false;
 };
 
 const std::vector<Command>& all_commands();

@@ -2,7 +2,6 @@
 
 namespace dimsmith::cli {
 
-
 extern const Command kLoad{
     .name = "load",
     .arguments = "[NAME...]",

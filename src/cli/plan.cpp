@@ -12,9 +12,12 @@ Exit plan(Invocation& invocation) {
   const RunOptions options = run_options(invocation, RunOptions::Depth::Plan);
   Workspace& workspace = invocation.workspace();
   for (const std::string& job : selection.jobs) {
-log::warn("job '{}' is not followed: its transforms are planned on the tables as they are now, without its SQL, tests and order", job);
-}
-Progress progress(invocation.json());
+    log::warn(
+        "job '{}' is not followed: its transforms are planned on the tables as they are now, "
+        "without its SQL, tests and order",
+        job);
+  }
+  Progress progress(invocation.json());
   run_transforms(workspace, selection.transforms, options,
                  [&](const TransformReport& report) { progress.add(report); });
   publish_all(workspace, selection.dictionaries, publish_options(invocation), progress,

@@ -37,8 +37,8 @@ class Progress {
  private:
   void show(const TransformReport& report);
   void show_those_due();
- Exit interrupt();
- Exit exit_code() const;
+  Exit interrupt();
+  Exit exit_code() const;
 
   bool json_;
   std::recursive_mutex mutex_;
@@ -48,10 +48,10 @@ class Progress {
   Strings transforms_to_come_;
   Strings dictionaries_to_come_;
   std::string job_;
-Attempted job_result_;
-std::vector<StepReport> steps_;
-std::vector<StepReport> open_steps_;  ///< The outermost first.
-bool finished_ = false;
+  Attempted job_result_;
+  std::vector<StepReport> steps_;
+  std::vector<StepReport> open_steps_;  ///< The outermost first.
+  bool finished_ = false;
 };
 
 }  // namespace dimsmith::cli

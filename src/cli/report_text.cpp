@@ -139,17 +139,23 @@ std::string to_text(const DictionaryReport& report) {
 }
 
 std::string to_text(const StepReport& report) {
-if (report.kind == JobStep::Kind::Test) return fmt::format("test {}: {}\n", report.step, !report.is_no);
-return fmt::format("sql {}: {} changed ({:.2f} s)\n", report.step, count_of(report.changed, "row"), report.seconds);
+  if (report.kind == JobStep::Kind::Test)
+    return fmt::format("test {}: {}\n", report.step, !report.is_no);
+  return fmt::format("sql {}: {} changed ({:.2f} s)\n", report.step,
+                     count_of(report.changed, "row"), report.seconds);
 }
 
 Json to_json(const StepReport& report) {
-constexpr std::array kKinds = {"transform", "job", "sql", "test", "log", "pass", "succeed", "abort"};
-const char* status = report.is_no ? "false" : "ok";
-Json object = {{"job", report.job}, {"step", report.step}, {"kind", kKinds.at(static_cast<size_t>(report.kind))},
-{"status", report.error.empty() ? status : "failed"}, {"seconds", std::round(report.seconds * 1000) / 1000}};
-if (report.kind == JobStep::Kind::Sql) object["changed"] = report.changed;
-return with_error(object, report.error);
+  constexpr std::array kKinds = {"transform", "job",  "sql",     "test",
+                                 "log",       "pass", "succeed", "abort"};
+  const char* status = report.is_no ? "false" : "ok";
+  Json object = {{"job", report.job},
+                 {"step", report.step},
+                 {"kind", kKinds.at(static_cast<size_t>(report.kind))},
+                 {"status", report.error.empty() ? status : "failed"},
+                 {"seconds", std::round(report.seconds * 1000) / 1000}};
+  if (report.kind == JobStep::Kind::Sql) object["changed"] = report.changed;
+  return with_error(object, report.error);
 }
 
 Json with_error(Json object, const std::string& error) {

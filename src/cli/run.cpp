@@ -9,10 +9,7 @@ extern const Command kRun{
     .most_arguments = Command::kMany,
     .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption,
                 kAllowDropOption, kAdoptOption, kPruneOption},
-    .run =
-        [](Invocation& invocation) {
-          return run_named(invocation, true);
-        },
+    .run = [](Invocation& invocation) { return run_named(invocation, true); },
 };
 
 }  // namespace dimsmith::cli

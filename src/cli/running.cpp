@@ -56,7 +56,8 @@ size_t within_memory_limit(Invocation& invocation, size_t jobs) {
 }  // namespace
 
 Selection Selection::of(const Project& project, Strings names) {
-  Selection all{project.transform_names(), project.dictionary_names(), names.empty(), project.job_names()};
+  Selection all{project.transform_names(), project.dictionary_names(), names.empty(),
+                project.job_names()};
   if (names.empty()) return all;
   for (const std::string& job : all.jobs) {
     if (!has(names, job)) continue;
@@ -69,10 +70,11 @@ Selection Selection::of(const Project& project, Strings names) {
   known.insert(known.end(), all.dictionaries.begin(), all.dictionaries.end());
   for (const std::string& name : names) {
     if (has(known, name)) continue;
-    fail_usage("there is no transform{} or dictionary '{}'{}", all.jobs.empty() ? "" : ", job", name, did_you_mean(name, known));
+    fail_usage("there is no transform{} or dictionary '{}'{}", all.jobs.empty() ? "" : ", job",
+               name, did_you_mean(name, known));
   }
   std::erase_if(all.jobs, [&](const std::string& name) { return !has(names, name); });
-Strings needed = names;
+  Strings needed = names;
   std::erase_if(all.dictionaries, [&](const std::string& name) {
     const std::string& from = project.dictionary(name).from;
     if (has(names, name)) needed.push_back(from);

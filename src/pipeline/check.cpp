@@ -6,8 +6,8 @@
 
 namespace dimsmith {
 
-void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries, const Strings& jobs,
-                   const std::function<void(const Finding&)>& found) {
+void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries,
+                   const Strings& jobs, const std::function<void(const Finding&)>& found) {
   const Project& project = workspace.project;
   const auto check = [&](const char* kind, const std::string& name,
                          const std::function<void()>& step) {
@@ -35,7 +35,7 @@ void check_project(Workspace& workspace, const Strings& transforms, const String
     });
   }
   for (const std::string& name : jobs) check("job", name, [&] { check_job(workspace, name); });
-if (dictionaries.empty()) return;
+  if (dictionaries.empty()) return;
   for (const Publish& publish : project.publishes()) {
     check("connection", publish.to,
           [&] { clickhouse::Client(project.connection(publish.to)).run("SELECT 1"); });

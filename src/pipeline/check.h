@@ -15,7 +15,7 @@ struct Finding : Attempted {
 
 /// Tries all that these need without reading a table's rows or writing anything: each source, the
 /// SELECT, the target and its columns, and each server that is published to.
-void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries, const Strings& jobs,
-                   const std::function<void(const Finding&)>& found);
+void check_project(Workspace& workspace, const Strings& transforms, const Strings& dictionaries,
+                   const Strings& jobs, const std::function<void(const Finding&)>& found);
 
 }  // namespace dimsmith

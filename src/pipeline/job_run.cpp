@@ -184,7 +184,8 @@ class JobRun {
     if (step.kind == StepKind::Test) report.is_no = !is_true(workspace_, step.statements.front());
     if (step.kind == StepKind::Pass) report.is_no = !before.yes;
     if (step.kind == StepKind::Log) log::info("{}", step.message);
-    if (step.kind == StepKind::Abort) fail("aborted{}{}", step.message.empty() ? "" : ": ", step.message);
+    if (step.kind == StepKind::Abort)
+      fail("aborted{}{}", step.message.empty() ? "" : ": ", step.message);
   }
 
   std::string dimension_of(const std::string& transform) const {

@@ -30,7 +30,8 @@ std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> a
     throw element.error("file", problem.what());
   }
   source->set_well_formed();
-  return WrittenSql{{source->text(), std::bind_front(&ProjectFile::error, source)}, source->origin(0)};
+  return WrittenSql{{source->text(), std::bind_front(&ProjectFile::error, source)},
+                    source->origin(0)};
 }
 
 void settle_name(std::string& name, const Element& root) {

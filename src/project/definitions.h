@@ -76,7 +76,7 @@ struct Definitions {
   Catalog<Transform> transforms{"transform"};
   Catalog<Dictionary> dictionaries{"dictionary"};
   Catalog<JobDefinition> jobs{"job"};
-Catalog<Transform> mirrors{"transform"};  ///< Of the dictionaries that read a source themselves.
+  Catalog<Transform> mirrors{"transform"};  ///< Of the dictionaries that read a source themselves.
 };
 
 /// Each adds what a file's root element defines. They refer to what earlier ones added.
@@ -88,8 +88,8 @@ void read_job(Element& root, Definitions& definitions);
 void check_nesting(const Catalog<JobDefinition>& jobs);
 
 struct WrittenSql {
-LocatedText text;
-std::string origin;
+  LocatedText text;
+  std::string origin;
 };
 /// Reads an element that holds SQL, or names a `file` of it. Nothing if that waits for a variable.
 std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> attributes);

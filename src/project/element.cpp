@@ -40,7 +40,8 @@ Element Element::open(const fs::path& folder, const fs::path& path, std::string_
   return {file, root.internal_object()};
 }
 
-void Element::read_all_but_children(const std::vector<Attribute>& attributes, const std::vector<Child>& children) {
+void Element::read_all_but_children(const std::vector<Attribute>& attributes,
+                                    const std::vector<Child>& children) {
   const pugi::xml_node node(node_);
   check_attributes(attributes);
   check_children(children);
@@ -49,19 +50,20 @@ void Element::read_all_but_children(const std::vector<Attribute>& attributes, co
   take(attributes);
 }
 
-void Element::read_in_order(const std::vector<Attribute>& attributes, const std::vector<Child>& children) {
-read_all_but_children(attributes, children);
-for (const pugi::xml_node child : pugi::xml_node(node_)) {
-if (child.type() != pugi::node_element) continue;
-Element element(file_, child.internal_object());
-find_named(children, child.name())->take(element);
-}
+void Element::read_in_order(const std::vector<Attribute>& attributes,
+                            const std::vector<Child>& children) {
+  read_all_but_children(attributes, children);
+  for (const pugi::xml_node child : pugi::xml_node(node_)) {
+    if (child.type() != pugi::node_element) continue;
+    Element element(file_, child.internal_object());
+    find_named(children, child.name())->take(element);
+  }
 }
 
 void Element::read(const std::vector<Attribute>& attributes, const std::vector<Child>& children) {
-const pugi::xml_node node(node_);
-read_all_but_children(attributes, children);
-for (const Child& kind : children) {
+  const pugi::xml_node node(node_);
+  read_all_but_children(attributes, children);
+  for (const Child& kind : children) {
     for (const pugi::xml_node child : node.children(kind.name.c_str())) {
       Element element(file_, child.internal_object());
       if (kind.count == Child::Count::AtMostOne && child != node.child(child.name())) {

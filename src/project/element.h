@@ -46,8 +46,8 @@ class Element {
   /// are taken in the order given here, whatever their order in the file.
   void read(const std::vector<Attribute>& attributes, const std::vector<Child>& children = {});
   /// The same for children that may all repeat, and whose order in the file counts.
-void read_in_order(const std::vector<Attribute>& attributes, const std::vector<Child>& children);
-/// The same for an element that holds text, which it gives.
+  void read_in_order(const std::vector<Attribute>& attributes, const std::vector<Child>& children);
+  /// The same for an element that holds text, which it gives.
   LocatedText read_text(const std::vector<Attribute>& attributes);
 
   bool has(const std::string& attribute) const;
@@ -72,7 +72,8 @@ void read_in_order(const std::vector<Attribute>& attributes, const std::vector<C
   void check_attributes(const std::vector<Attribute>& attributes) const;
   void check_children(const std::vector<Child>& children) const;
   void take(const std::vector<Attribute>& attributes);
-void read_all_but_children(const std::vector<Attribute>& attributes, const std::vector<Child>& children);
+  void read_all_but_children(const std::vector<Attribute>& attributes,
+                             const std::vector<Child>& children);
 
   std::shared_ptr<const XmlFile> file_;
   pugi::xml_node_struct* node_;

@@ -21,7 +21,6 @@ struct Project::Contents : Definitions {
     std::vector<fs::path> settings = {settings_file_of(folder)};
     if (!fs::exists(fs::symlink_status(settings.front()))) settings.clear();
 
-    
     const auto read_each = [&](const std::vector<fs::path>& files, const char* name, auto read) {
       for (const fs::path& file : files) {
         Element root = Element::open(folder, file, name, variables);
@@ -32,9 +31,10 @@ struct Project::Contents : Definitions {
     read_each(xml_files(folder / "transforms"), "transform", read_transform);
     transform_order = run_order(transforms, transforms.names());
     read_each(xml_files(folder / "dictionaries"), "dictionary", read_dictionary);
-read_each(xml_files(folder / "jobs"), "job", read_job);
-check_nesting(jobs);
-    if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty() && jobs.entries().empty()) {
+    read_each(xml_files(folder / "jobs"), "job", read_job);
+    check_nesting(jobs);
+    if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty() &&
+        jobs.entries().empty()) {
       fail_usage(
           "{} has no {}, transforms/*.xml or dictionaries/*.xml; start a project with "
           "'dimsmith init', or point -C at one",
@@ -46,7 +46,9 @@ check_nesting(jobs);
   Strings transform_order;
 };
 
-Project::Project(const fs::path& folder, const Parameters& parameters, bool reads_environment) : contents_(std::make_unique<Contents>(resolve(folder), Variables(parameters, reads_environment))) {}
+Project::Project(const fs::path& folder, const Parameters& parameters, bool reads_environment)
+    : contents_(
+          std::make_unique<Contents>(resolve(folder), Variables(parameters, reads_environment))) {}
 Project::Project(Project&&) noexcept = default;
 Project::~Project() = default;
 
@@ -73,7 +75,7 @@ const Dictionary& Project::dictionary(const std::string& name) const {
 }
 
 const JobDefinition& Project::job(const std::string& name) const {
-return contents_->jobs.at(name, Error::Cause::Usage).get();
+  return contents_->jobs.at(name, Error::Cause::Usage).get();
 }
 
 const EngineSite& Project::engine() const { return contents_->engine.get(); }

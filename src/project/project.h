@@ -22,7 +22,7 @@ class Project {
   using Parameters = std::map<std::string, std::string>;
 
   /// A variable that is no parameter comes from the environment, if it `reads_environment`.
-Project(const fs::path& folder, const Parameters& parameters, bool reads_environment = true);
+  Project(const fs::path& folder, const Parameters& parameters, bool reads_environment = true);
   Project(Project&&) noexcept;
   ~Project();
 
@@ -34,7 +34,7 @@ Project(const fs::path& folder, const Parameters& parameters, bool reads_environ
   Strings connection_names() const;
   Strings transform_names() const;
   Strings dictionary_names() const;
-Strings job_names() const;
+  Strings job_names() const;
 
   /// An unknown name is an error that suggests the nearest. The connection "" is the embedded
   /// default, the SQLite file `warehouse.db`.
@@ -42,7 +42,7 @@ Strings job_names() const;
   const Transform& transform(const std::string& name) const;
   const Dictionary& dictionary(const std::string& name) const;
   const JobDefinition& job(const std::string& name) const;
-const EngineSite& engine() const;
+  const EngineSite& engine() const;
   const Serve& serve() const;
   const std::vector<Publish>& publishes() const;
 

@@ -15,7 +15,9 @@ struct Token {
 /// Knows only where each dialect's quotes and comments end.
 class Lexer {
  public:
-  Lexer(std::string_view sql, std::string_view scheme, std::string_view delimiter = ";") : sql_(sql), delimiter_(delimiter),
+  Lexer(std::string_view sql, std::string_view scheme, std::string_view delimiter = ";")
+      : sql_(sql),
+        delimiter_(delimiter),
         mysql_(scheme == "mysql"),
         // Standard quotes and comments, and names in [ ], cover the systems behind ODBC too.
         sqlite_(scheme == "sqlite" || scheme == "odbc"),
@@ -86,7 +88,7 @@ class Lexer {
   }
 
   std::string_view sql_;
-std::string_view delimiter_;
+  std::string_view delimiter_;
   bool mysql_;
   bool sqlite_;
   bool postgresql_;
@@ -241,9 +243,10 @@ std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view s
 
 std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,
                                                           std::string_view scheme,
-                                                          Variables& variables, std::string_view delimiter) {
-const Lexer lexer(sql.text, scheme, delimiter);
-std::vector<std::vector<SqlText::Piece>> statements;
+                                                          Variables& variables,
+                                                          std::string_view delimiter) {
+  const Lexer lexer(sql.text, scheme, delimiter);
+  std::vector<std::vector<SqlText::Piece>> statements;
   for (const Span& span : statements_in(sql, lexer))
     statements.push_back(pieces_of(sql, lexer, span, variables));
   return statements;

@@ -18,7 +18,8 @@ std::vector<SqlText::Piece> split_sql(const LocatedText& sql, std::string_view s
 /// The same for one or more statements with `delimiter` between.
 std::vector<std::vector<SqlText::Piece>> split_statements(const LocatedText& sql,
                                                           std::string_view scheme,
-                                                          Variables& variables, std::string_view delimiter = ";");
+                                                          Variables& variables,
+                                                          std::string_view delimiter = ";");
 
 struct SqlToken {
   enum class Role { Space, Comment, Literal, Quoted, Word, Other };

@@ -55,7 +55,7 @@ std::optional<std::vector<SqlText::Piece>> Variables::expand(const LocatedText& 
 std::optional<std::string> Variables::find(const std::string& name) const {
   if (parameters_.contains(name)) return parameters_.at(name);
   if (!reads_environment_) return std::nullopt;
-if (const char* value = std::getenv(name.c_str())) return value;
+  if (const char* value = std::getenv(name.c_str())) return value;
   return std::nullopt;
 }
 

@@ -25,7 +25,8 @@ bool is_variable_name(std::string_view name);
 /// Fills in `${NAME}` and `${NAME:-default}` from parameters, then from the environment.
 class Variables {
  public:
-  explicit Variables(std::map<std::string, std::string> parameters, bool reads_environment = true) : parameters_(std::move(parameters)), reads_environment_(reads_environment) {}
+  explicit Variables(std::map<std::string, std::string> parameters, bool reads_environment = true)
+      : parameters_(std::move(parameters)), reads_environment_(reads_environment) {}
 
   /// The text from `from` up to `to`, with each variable as a piece of its own and `$${` as `${`.
   /// Throws for bad syntax. For a variable that is not set, it defers an error and gives nothing.
@@ -41,7 +42,7 @@ class Variables {
 
   std::map<std::string, std::string> parameters_;
   bool reads_environment_;
-std::optional<Error> deferred_;
+  std::optional<Error> deferred_;
 };
 
 }  // namespace dimsmith

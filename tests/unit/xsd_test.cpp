@@ -27,8 +27,10 @@ const Files kEveryElement = {
      "<transform><source name='s' file='s.csv'/><select>SELECT 1</select><check name='c'>SELECT "
      "1</check>"
      "<table connection='c'><before>SELECT 1</before><after>SELECT 1</after></table></transform>"},
-    {"jobs/j.xml", "<job><run transform='t'/><sql>SELECT 1</sql><test on-failure='a'>1</test><log message='m'/><pass/><succeed/><abort name='a'/></job>"},
-{"dictionaries/d.xml",
+    {"jobs/j.xml",
+     "<job><run transform='t'/><sql>SELECT 1</sql><test on-failure='a'>1</test><log "
+     "message='m'/><pass/><succeed/><abort name='a'/></job>"},
+    {"dictionaries/d.xml",
      "<dictionary from='t' layout='cache' source='direct'><attribute name='a'/>"
      "<option name='o' value='1'/><replica host='h'/></dictionary>"},
 };

@@ -38,11 +38,12 @@ fs::path file_of(const JobEntry& entry, const std::string& name_option,
   }
   if (written.empty()) fail("it names no file");
   const fs::path file = entry.scope.locate(written);
-const std::string pasted = entry.scope.paste(written);
+  const std::string pasted = entry.scope.paste(written);
   for (fs::path each : {file, entry.scope.folder() / pasted}) {
     if (is_file(each) || is_file(each += extension)) return each;
   }
-  fail("there is no file {}; a path map, FROM=TO, changes the start of a path", file == (fs::current_path() / pasted).lexically_normal() ? pasted : file.string());
+  fail("there is no file {}; a path map, FROM=TO, changes the start of a path",
+       file == (fs::current_path() / pasted).lexically_normal() ? pasted : file.string());
 }
 
 /// What TRANS and JOB have in common. Gives the values that the entry states for parameters.
@@ -215,7 +216,8 @@ bool names_a_password(const std::string& text) {
 }
 
 std::string keep_without_secrets(const JobEntry& entry, const std::string& text) {
-  if (entry.scope.mode() == Scope::Mode::Keep || !names_a_password(text)) return entry.scope.keep(text);
+  if (entry.scope.mode() == Scope::Mode::Keep || !names_a_password(text))
+    return entry.scope.keep(text);
   return entry.conversion.project.variable_for("text", entry.scope.paste(text));
 }
 

@@ -28,8 +28,8 @@ size_t quote_end(const std::string& script, size_t at, bool has_escapes) {
 }
 
 std::string paste_without_secrets(const JobEntry& entry, const std::string& text) {
-if (names_a_password(text)) fail("a password's variable can only stand inside a plain string");
-return entry.scope.paste(text);
+  if (names_a_password(text)) fail("a password's variable can only stand inside a plain string");
+  return entry.scope.paste(text);
 }
 
 /// A script as a <sql> takes it. Kettle drops the comments of one that it splits, whatever they
@@ -38,7 +38,7 @@ std::string script_for(const JobEntry& entry, const Link& link, const std::strin
   const bool splits = !entry.xml.flag("sendOneStatement");
   const bool pastes = entry.xml.flag("useVariableSubstitution");
   const bool has_dollar_quotes = contains(script, "$$") || (link.scheme == "postgresql" && !splits);
-std::string made;
+  std::string made;
   std::string code;
   const auto flush = [&] {
     made += literally(pastes ? paste_without_secrets(entry, code) : code);
@@ -46,17 +46,18 @@ std::string made;
   };
   for (size_t at = 0, end = 0; at < script.size(); at = end) {
     const std::string_view rest = std::string_view(script).substr(at);
-    const bool is_line = rest.starts_with("--") || (rest.starts_with('#') && link.scheme == "mysql");
-const bool is_comment = is_line || rest.starts_with("/*");
-    end = is_line ? std::min(script.find('\n', at), script.size())
+    const bool is_line =
+        rest.starts_with("--") || (rest.starts_with('#') && link.scheme == "mysql");
+    const bool is_comment = is_line || rest.starts_with("/*");
+    end = is_line                  ? std::min(script.find('\n', at), script.size())
           : rest.starts_with("/*") ? past(script, "*/", at + 2)
           : contains("'\"`", rest.substr(0, 1))
               ? quote_end(script, at, link.scheme == "mysql" || link.scheme == "clickhouse")
               : at + 1;
     const std::string token = script.substr(at, end - at);
     if (is_comment && splits && !rest.starts_with("/*+")) continue;
-    const bool may_keep = pastes && !has_dollar_quotes && token.size() > 2 && token.front() == '\'' &&
-                          (at == 0 || !is_word_character(script[at - 1]));
+    const bool may_keep = pastes && !has_dollar_quotes && token.size() > 2 &&
+                          token.front() == '\'' && (at == 0 || !is_word_character(script[at - 1]));
     const std::string kept =
         may_keep ? keep_without_secrets(entry, token.substr(1, token.size() - 2)) : "";
     if (!contains(kept, "${") || kept.find_first_of("'\\") != kNowhere) {
@@ -106,8 +107,9 @@ std::string string_test(const std::string& value, const std::string& other,
 
 std::string number_test(const JobEntry& entry, const std::string& text) {
   const auto number = [](const std::string& sql) {
-const std::string inside = replace_all(sql, "'", "");
-return parse_number<int32_t>(inside) ? inside : "toFloat64(trimBoth(" + sql + "))"; };
+    const std::string inside = replace_all(sql, "'", "");
+    return parse_number<int32_t>(inside) ? inside : "toFloat64(trimBoth(" + sql + "))";
+  };
   const auto option = [&](const char* name) { return string_of(entry, entry.xml.text(name)); };
   const std::string condition = to_lower(entry.xml.text("successnumbercondition"));
   const std::string value = number(text);
