@@ -16,6 +16,7 @@ struct Plan {
   enum class Join {
     Inner,
     Left,
+    Right,
     Full,
     Cross,
     Lookup,     ///< Left, where no row has several matches.
@@ -36,6 +37,11 @@ struct Plan {
     Strings stars;               ///< Of a join of two open streams: each one's `*`.
     Tag source;                  ///< Without `name`, `row-number` and `empty`.
     std::vector<Tag> variables;  ///< Those that the source's SQL needs.
+
+    bool only_adds_columns() const {
+      return kind == Kind::Define || kind == Kind::Window ||
+             (kind == Kind::Join && join >= Join::Lookup);
+    }
   };
 
   struct Column {

@@ -137,10 +137,7 @@ class SelectWriter {
   /// The first node from there on that changes the rows, or makes a column that is used.
   size_t skip_idle(size_t at, const Uses& uses) {
     for (;; at = plan_.nodes[at].inputs[0]) {
-      const Plan::Node& node = plan_.nodes[at];
-      const bool only_adds = node.kind == Kind::Define || node.kind == Kind::Window ||
-                             (node.kind == Kind::Join && node.join >= Plan::Join::Lookup);
-      if (!only_adds || !used_of(at, uses).empty()) return at;
+      if (!plan_.nodes[at].only_adds_columns() || !used_of(at, uses).empty()) return at;
     }
   }
 
@@ -197,7 +194,7 @@ class SelectWriter {
     }
     for (const size_t id : marks_in(node.sql)) block.in_joins.insert(id);
     block.joins.insert(block.joins.begin(), at);
-    block.is_sealed = loose || node.join == Plan::Join::Full;
+    block.is_sealed = loose || node.join == Plan::Join::Right || node.join == Plan::Join::Full;
     block.joined[at] = relation_for(node.inputs[1], right, true);
   }
 
@@ -381,7 +378,7 @@ class SelectWriter {
   }
 
   std::string clauses_of(Block& block) {
-    static const Strings joins = {"JOIN",       "LEFT JOIN", "FULL JOIN",
+    static const Strings joins = {"JOIN",       "LEFT JOIN", "RIGHT JOIN",   "FULL JOIN",
                                   "CROSS JOIN", "LEFT JOIN", "LEFT ANY JOIN"};
     std::string text;
     for (const size_t at : block.joins) {

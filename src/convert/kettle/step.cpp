@@ -19,8 +19,8 @@ Step::Step(Ktr& file, Xml element, Streams inputs, Strings next)
       inputs_(std::move(inputs)),
       next_(std::move(next)) {}
 
-int64_t Step::number(const std::string& path, int64_t absent) const {
-  const std::string text(trim(pasted(path)));
+int64_t Step::number(const Xml& element, const std::string& path, int64_t absent) const {
+  const std::string text(trim(scope().paste(element.text(path))));
   const std::optional<int64_t> value = text.empty() ? absent : parse_number<int64_t>(text);
   if (!value) fail("its option {} is {}, which is no whole number", path, show_value(text));
   return *value;
@@ -41,6 +41,15 @@ void Step::refuse_if_set(const Xml& element, const Strings& options) const {
     if (!has({"", "n", "no", "false", "none", "0"}, to_lower(trim(element.text(option))))) {
       refuse(fmt::format("the option {} is not supported", option));
     }
+  }
+}
+
+Value Step::attempt(const std::function<Value()>& compute) const {
+  try {
+    return compute();
+  } catch (const Error& problem) {
+    refuse(problem.what());
+    return {"NULL"};
   }
 }
 

@@ -50,7 +50,10 @@ class Step {
   /// An option's text, with its variables pasted.
   std::string pasted(const std::string& path) const { return scope().paste(xml.text(path)); }
   /// The same as a whole number; `absent` if it is empty.
-  int64_t number(const std::string& path, int64_t absent) const;
+  int64_t number(const std::string& path, int64_t absent) const {
+    return number(xml, path, absent);
+  }
+  int64_t number(const Xml& element, const std::string& path, int64_t absent) const;
   /// The connection that its <connection> names, for tables of that schema (Kettle's text).
   Link connection(const std::string& schema = "") const;
 
@@ -58,6 +61,8 @@ class Step {
   void refuse(const std::string& why) const;
   /// Refuses each of those options of `element` that is not empty, N, false, none or 0.
   void refuse_if_set(const Xml& element, const Strings& options) const;
+  /// What `compute` gives. If that throws, it refuses the step and gives a stand-in.
+  Value attempt(const std::function<Value()>& compute) const;
   void note(const std::string& text) const;
 
   /// Takes the rows that come from that step, such as those to look up in.

@@ -11,6 +11,8 @@ namespace {
 using Kind = Plan::Node::Kind;
 
 constexpr std::string_view kRefused = "refused";
+constexpr std::string_view kUnknownJoin =
+    "the fields of a join's inputs are not known; list them in their queries";
 
 auto named(const std::string& name) {
   return [&name](const Field& field) { return equals_ignoring_case(field.name, name); };
@@ -60,6 +62,7 @@ Stream Stream::generate(Plan& plan, uint64_t count) {
   stream.order_ = {{{stream.fields_[0].sql, ValueType::Integer, false}}};
   stream.unique_ = {count <= 1 ? Strings() : sql_of(stream.fields_)};
   stream.fields_.clear();
+  stream.most_rows_ = count;
   return stream;
 }
 
@@ -113,7 +116,7 @@ Field Stream::unknown(const std::string& name) const {
   Plan::Column column{.home = open_->node, .name = name, .may_be_text = true};
   if (name == "*") {
     if (!open_->hidden.empty() && plan_->nodes[open_->node].kind == Kind::Join) {
-      fail("the fields of a join's inputs are not known; list them in their queries");
+      fail("{}", kUnknownJoin);
     }
     column.except = open_->hidden;
   }
@@ -130,7 +133,11 @@ Field Stream::field(const std::string& name) const {
   if (!open_ || name.empty() || name == "*" || std::ranges::any_of(open_->hidden, is_name)) {
     fail("there is no field {}{}", show_value(name), did_you_mean(name, names_of(fields_)));
   }
-  return unknown(name);
+  // A join has numbered the second of two fields of one name.
+  const std::string stem = name.substr(0, name.size() - (name.ends_with("_1") ? 2 : 0));
+  Field field = unknown(!open_->joins.empty() && knows(stem) ? stem : name);
+  field.name = name;
+  return field;
 }
 
 void Stream::push(Plan::Node node) {
@@ -154,15 +161,53 @@ Field Stream::window(const std::string& name, Value value) {
   return compute(Kind::Window, name, std::move(value));
 }
 
-std::string Stream::free_name(const std::string& name) const {
-  if (name.empty()) fail("a field has no name");
-  std::string free = name;
-  for (int number = 1; knows(free); ++number) free = fmt::format("{}_{}", name, number);
-  return free;
+/// Whether the `*` of an open stream has the field as it is.
+bool Stream::is_of_open(const Field& field) const {
+  return open_ && field.sql == unknown(field.name).sql;
+}
+
+void Stream::restate(const Field& field) {
+  const auto found = std::ranges::find_if(fields_, named(field.name));
+  (found == fields_.end() ? fields_.emplace_back() : *found) = field;
+}
+
+void Stream::put_first(const std::vector<Field>& fields) {
+  for (const Field& field : fields) std::erase_if(fields_, named(field.name));
+  fields_.insert(fields_.begin(), fields.begin(), fields.end());
+}
+
+Strings Stream::only_row() const {
+  size_t at = node_;
+  while (plan_->nodes[at].kind == Kind::Define) at = plan_->nodes[at].inputs[0];
+  if (most_rows_ != 1 || plan_->nodes[at].kind != Kind::Source) return {};
+  return spell_each(fields_, [&](const Field& field) {
+    return dimsmith::join(plan_->columns[marks_in(field.sql)[0]].sql);
+  });
+}
+
+void Stream::limit(int64_t count) {
+  filter(fmt::format("{} <= {}", row_number("_rank").sql, count));
+}
+
+Field Stream::count_by(const std::string& name, const std::vector<Field>& keys) {
+  return window(name, {fmt::format("count() OVER (PARTITION BY {})",
+                                   dimsmith::join(spell_each(keys, comparable))),
+                       ValueType::Integer, false});
+}
+
+std::vector<Field> Stream::runs_of(std::vector<Field> keys) {
+  if (is_grouped_by(keys)) return keys;
+  const Field rank = row_number("_rank");
+  // Both counts grow in step for as long as the keys stay the same.
+  keys.push_back(
+      window("_run", {fmt::format("{0} - row_number() OVER (PARTITION BY {1} ORDER BY {0})",
+                                  rank.sql, dimsmith::join(spell_each(keys, comparable))),
+                      ValueType::Integer, false}));
+  return keys;
 }
 
 Field Stream::add(const std::string& name, Value value) {
-  const Field field = define(free_name(name), std::move(value));
+  const Field field = define(free_name(name, fields_), std::move(value));
   return fields_.emplace_back(field);
 }
 
@@ -171,13 +216,13 @@ Field Stream::replace(const std::string& name, Value value) {
   const auto place = std::ranges::find_if(fields_, named(name)) - fields_.begin();
   const std::string wish = value.name.empty() ? old.name : value.name;
   remove(name);
-  const Field changed = define(free_name(wish), std::move(value));
+  const Field changed = define(free_name(wish, fields_), std::move(value));
   return *fields_.insert(fields_.begin() + place, changed);
 }
 
 void Stream::remove(const std::string& name) {
   const Field old = field(name);
-  if (!knows(name)) open_->hidden.push_back(old.name);
+  if (is_of_open(old)) open_->hidden.push_back(old.name);
   std::erase_if(fields_, named(name));
 }
 
@@ -228,7 +273,7 @@ std::string Stream::order(bool reversed) const {
 
 Field Stream::row_number(const std::string& name) {
   size_t at = node_;
-  while (plan_->nodes[at].kind == Kind::Define) at = plan_->nodes[at].inputs[0];
+  while (plan_->nodes[at].only_adds_columns()) at = plan_->nodes[at].inputs[0];
   const bool is_as_read = plan_->nodes[at].kind == Kind::Source && order_.size() == 1 &&
                           !order_[0].descending && order_[0].field.name.empty();
   Value number{.type = ValueType::Integer, .nullable = false};
@@ -323,12 +368,14 @@ Stream Stream::join(Plan::Join kind, const Stream& right, const Condition& on) {
   const bool may_miss = kind != Plan::Join::Inner && kind != Plan::Join::Cross;
   for (Field& field : joined.fields_) field.nullable = field.nullable || may_miss;
   if (kind >= Plan::Join::Lookup) return joined;
+  most_rows_ = UINT64_MAX;
   unique_.clear();
   for (SortKey key : right.order_) {
     key.field = carried(key.field, node_);
     order_.push_back(std::move(key));
   }
-  for (Field& field : fields_) field.nullable = field.nullable || kind == Plan::Join::Full;
+  for (Field& field : fields_)
+    field.nullable = field.nullable || kind == Plan::Join::Right || kind == Plan::Join::Full;
   return joined;
 }
 
@@ -350,7 +397,10 @@ std::vector<Tag> Stream::write(const std::vector<Field>& columns) const {
 
 std::vector<Tag> Stream::write() const {
   std::vector<Field> columns = fields_;
-  if (open_) columns.insert(columns.begin(), unknown("*"));
+  if (!open_) return write(columns);
+  if (plan_->nodes[open_->node].kind == Kind::Join) fail("{}", kUnknownJoin);
+  std::erase_if(columns, [&](const Field& field) { return is_of_open(field); });
+  columns.insert(columns.begin(), unknown("*"));
   return write(columns);
 }
 

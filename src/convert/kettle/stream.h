@@ -39,6 +39,10 @@ class Stream {
   const std::vector<Field>& fields() const { return fields_; }
   bool is_open() const { return open_.has_value(); }
   bool knows(const std::string& name) const;
+  /// A bound on the number of rows.
+  uint64_t most_rows() const { return most_rows_; }
+  /// If it is one row of constants, their SQL; else nothing.
+  Strings only_row() const;
   /// In any letter case. Throws if there is none.
   Field field(const std::string& name) const;
 
@@ -48,12 +52,19 @@ class Stream {
   Field add(const std::string& name, Value value);
   /// Replaces the field of that name, which `value.name` renames unless it is empty.
   Field replace(const std::string& name, Value value);
+  /// Keeps what has been learned about a field, such as its type. Its `sql` and name are as they
+  /// were.
+  void restate(const Field& field);
   void remove(const std::string& name);
+  /// Puts those fields before the others, in place of any of their names.
+  void put_first(const std::vector<Field>& fields);
   /// Leaves only those fields, in that order.
   void select(const std::vector<Field>& fields);
 
   /// Keeps the rows for which the condition is true, and not NULL.
   void filter(const std::string& condition);
+  /// Keeps the first so many.
+  void limit(int64_t count);
   /// Rows that tie keep their order. NULL is the least value.
   void sort(const std::vector<SortKey>& keys);
   /// The rows' order, for an ORDER BY; empty if they have none.
@@ -62,6 +73,10 @@ class Stream {
   Field window(const std::string& name, Value value);
   /// Counts the rows in their order, from 1.
   Field row_number(const std::string& name);
+  /// How many rows agree with this one in `keys`.
+  Field count_by(const std::string& name, const std::vector<Field>& keys);
+  /// `keys`, and if need be one more, so that only neighbouring rows agree in them.
+  std::vector<Field> runs_of(std::vector<Field> keys);
   /// Keeps one row of those that agree in `keys`, where NULL equals NULL.
   void keep_one(const std::vector<Field>& keys, Keep keep);
   /// States that no two rows agree in those, which spares a keep_one().
@@ -100,10 +115,11 @@ class Stream {
   Field unknown(const std::string& name) const;
   Field carried(Field field, size_t join) const;
   bool is_constant(const Field& field) const;
-  std::string free_name(const std::string& name) const;
+  bool is_of_open(const Field& field) const;
 
   Plan* plan_;
   size_t node_ = 0;
+  uint64_t most_rows_ = UINT64_MAX;
   std::vector<Field> fields_;
   std::optional<Open> open_;
   std::vector<SortKey> order_;   ///< A key without a name is a count of rows.

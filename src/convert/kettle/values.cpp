@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "convert/kettle/masks.h"
 #include "convert/kettle/plan.h"
+#include "data/schema.h"
 #include "engine/sql.h"
 
 namespace dimsmith::kettle {
@@ -19,7 +20,7 @@ const std::map<ValueType, std::string> kSqlTypes = {{Unknown, "String"},
                                                     {String, "String"},
                                                     {Integer, "Int64"},
                                                     {Number, "Float64"},
-                                                    {BigNumber, "Decimal(38, 10)"},
+                                                    {BigNumber, "Decimal(38, 18)"},
                                                     {Date, "DateTime64(3)"},
                                                     {Boolean, "Bool"},
                                                     {Binary, "String"}};
@@ -71,7 +72,16 @@ std::string Values::zone_argument() const {
 }
 
 std::string Values::local(const Value& date) const {
+  if (date.is_local) return date.sql;
   return fmt::format("toDateTime64({}, 3{})", date.sql, zone_argument());
+}
+
+Value Values::plain_text(const Value& value) const {
+  if (value.type == String) return value;
+  if (value.type != Number) return to_text(value, {});
+  return {fmt::format("concat(toString({0}), if({1} = floor({0}), '.0', ''))", value.sql,
+                      operand(value.sql)),
+          String, value.nullable};
 }
 
 Value Values::now() const { return {fmt::format("now64(3{})", zone_argument()), Date, false}; }
@@ -86,6 +96,7 @@ Value Values::literal(const std::string& text, ValueType type, const Format& for
     value.sql = number_literal(text, type, format);
   } else if (type == Date) {
     value.sql = local({text_literal(format_time(parse_date(text, format.mask)))});
+    value.is_local = true;
   } else if (type == Boolean) {
     value.sql = has({"y", "yes", "true", "1"}, to_lower(text)) ? "true" : "false";
   } else {
@@ -123,7 +134,7 @@ Value Values::from_text(const Value& text, ValueType type, const Format& format)
     const std::string plain = plain_number_sql(fmt::format("trim({})", text.sql), format);
     value.sql = type == Number    ? fmt::format("toFloat64({})", plain)
                 : type == Integer ? fmt::format("toInt64(toDecimal128({}, 0))", plain)
-                                  : fmt::format("toDecimal128({}, 10)", plain);
+                                  : fmt::format("toDecimal128({}, 18)", plain);
   } else {
     value.sql = text.sql;
   }
@@ -133,8 +144,11 @@ Value Values::from_text(const Value& text, ValueType type, const Format& format)
 Value Values::convert(const Value& value, ValueType type, const Format& format) const {
   const Format& how = format.mask.empty() && format.decimal.empty() ? value.format : format;
   Value result{value.sql, type, value.nullable, value.ignores_case, how};
-  if (type == Unknown) result.type = value.type;
-  if (type == Unknown || type == value.type) return result;
+  if (type == Unknown || type == value.type) {
+    result.type = value.type;
+    result.is_local = value.is_local;
+    return result;
+  }
   if (type == String) return to_text(value, how);
   if (value.type == String) return from_text(value, type, how);
   if (value.type == Unknown && type == Date && !how.mask.empty()) {
@@ -150,17 +164,59 @@ Value Values::convert(const Value& value, ValueType type, const Format& format) 
     result.sql = fmt::format("toUnixTimestamp64Milli({})", local(value));
   } else if (type == Integer && value.type == Number) {
     result.sql = fmt::format("toInt64(floor({} + 0.5))", operand(value.sql));
+  } else if (type == Integer && value.type == Unknown && !is_hardly_text(value)) {
+    result.sql = fmt::format("toInt64(round(toDecimal128({}, 1)))", value.sql);
+  } else if (type == Number && value.type == BigNumber) {
+    // By way of text, since a division by a power of ten may miss the nearest float.
+    result.sql = fmt::format("toFloat64(toString({}))", value.sql);
   } else if (type == Boolean && value.type != Date) {
     result.sql = fmt::format("toBool({})", value.type == Unknown || value.type == Integer
                                                ? value.sql
                                                : fmt::format("toInt64({})", value.sql));
   } else if (is_numeric(type) && value.type != Binary) {
-    result.sql = type == BigNumber ? fmt::format("toDecimal128(toString({}), 10)", value.sql)
+    result.sql = type == BigNumber ? fmt::format("toDecimal128(toString({}), 18)", value.sql)
                                    : fmt::format("to{}({})", kSqlTypes.at(type), value.sql);
   } else {
     fail("the field {} cannot be converted to that type", show_value(value.name));
   }
   return result;
+}
+
+Format format_of(const Xml& field) {
+  return {field.text("format"), field.text("decimal"), field.text("group")};
+}
+
+Value null_if_empty(Value text) {
+  text.sql = fmt::format("nullIf({}, '')", text.sql);
+  text.nullable = true;
+  return text;
+}
+
+Value trimmed(Value text, const std::string& side) {
+  static const std::map<std::string, std::string> functions = {
+      {"left", "trimLeft"}, {"right", "trimRight"}, {"both", "trimBoth"}};
+  if (has({"", "none"}, to_lower(side))) return text;
+  if (!functions.contains(to_lower(side)))
+    fail("the trim_type {} is not supported", show_value(side));
+  text.sql = fmt::format(R"({}({}, ' \t\r\n'))", functions.at(to_lower(side)), text.sql);
+  return null_if_empty(text);
+}
+
+std::string without(const std::string& pattern) {
+  return "nullIf(replaceRegexpAll({0}, '" + pattern + "', ''), '')";
+}
+
+std::string by_wholeness(const Field& field, const std::string& whole, const std::string& other) {
+  if (field.type != Unknown) return field.type == Integer ? whole : other;
+  return fmt::format("if(toTypeName({}) LIKE '%Int%', {}, {})", field.sql, whole, other);
+}
+
+std::string free_name(const std::string& name, const std::vector<Field>& fields) {
+  if (name.empty()) fail("a field has no name");
+  std::string free = name;
+  for (int number = 1; find_named(fields, free) != nullptr; ++number)
+    free = fmt::format("{}_{}", name, number);
+  return free;
 }
 
 bool is_hardly_text(const Field& field) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "convert/kettle/xml.h"
 
@@ -31,7 +32,8 @@ struct Value {
   bool nullable = true;
   bool ignores_case = false;  ///< As after a sort that does.
   Format format;
-  std::string name;  ///< Of a field.
+  std::string name;       ///< Of a field.
+  bool is_local = false;  ///< It is what Values::local() gives.
 };
 
 /// A Value of a Stream, with a name.
@@ -55,6 +57,8 @@ class Values {
   /// A date or date-time as a DateTime64 that shows Kettle's clock, to take its parts or to
   /// compare.
   std::string local(const Value& date) const;
+  /// The text that conditions and Value mapper steps see, which no mask changes.
+  Value plain_text(const Value& value) const;
   /// The run's time.
   Value now() const;
   /// The zone as a function's last argument: `, 'UTC'`, or nothing for UTC.
@@ -66,6 +70,21 @@ class Values {
 
   std::string zone_;
 };
+
+/// From an element with <format>, <decimal> and <group>.
+Format format_of(const Xml& field);
+
+/// For text that may have become empty.
+Value null_if_empty(Value text);
+/// `side` is a trim_type: "none", "left", "right" or "both".
+Value trimmed(Value text, const std::string& side);
+/// A format string for SQL that drops from {0} what a regular expression matches.
+std::string without(const std::string& pattern);
+/// SQL that is `whole` if the field is a whole number, and else `other`.
+std::string by_wholeness(const Field& field, const std::string& whole, const std::string& other);
+
+/// `name`, or if one of the fields has it, the first of `name_1`, `name_2`... that is free.
+std::string free_name(const std::string& name, const std::vector<Field>& fields);
 
 /// Whether a field's type is known not to be text, or its name is like that of a numeric key.
 bool is_hardly_text(const Field& field);
