@@ -156,7 +156,7 @@ std::string condition_of(const JobEntry& entry) {
   if (type == "datetime") fail("it compares dates");
   if (type == "number") return number_test(entry, value);
   if (type == "boolean") {
-    const std::string is_true = fmt::format("lower({}) IN ('y', 'yes', 'true', '1')", value);
+    std::string is_true = fmt::format("lower({}) IN ('y', 'yes', 'true', '1')", value);
     if (to_lower(xml.text("successbooleancondition")) != "false") return is_true;
     return fmt::format("{} != '' AND NOT {}", value, is_true);
   }
