@@ -152,11 +152,12 @@ Tag convert_settings_entry(JobEntry& entry) {
 }
 
 Tag convert_special_entry(JobEntry& entry) {
-  if (!entry.xml.flag("start")) return {.name = "pass"};
-  if (entry.xml.flag("repeat") || !has({"", "0"}, entry.xml.text("schedulerType"))) {
+  const bool is_timed =
+      entry.xml.flag("repeat") || !has({"", "0"}, entry.xml.text("schedulerType"));
+  if (entry.xml.flag("start") && is_timed) {
     fail("it repeats or waits for a time; start the job from cron instead");
   }
-  return {.name = "succeed"};
+  return {.name = "pass"};
 }
 
 /// A variable that is not set is no reason to stop, in a message.
