@@ -50,7 +50,8 @@ class Upsert {
                                             highest_tk(stored), join(given_key_)),
                                 type));
     }
-    const std::string select = fmt::format("SELECT {} {} WHERE {}", join(written_), from, differs);
+    const std::string select = fmt::format("SELECT {} {} WHERE {} ORDER BY {}", join(written_),
+                                           from, differs, join(given_key_));
     return engine_.store(sql::renamed(select, names_of(schema)), schema);
   }
 

@@ -84,7 +84,7 @@ TEST_CASE("converted values follow the table's collation, engine, zone and count
 }
 
 TEST_CASE("converted values are those that the database's own INSERT stores", "[storing]") {
-  const System system = GENERATE(System::MariaDb, System::Postgres);
+  const System system = GENERATE(System::MariaDb, System::Mysql9, System::Postgres);
   const DimensionProject project(system, R"(timezone="America/Lima")");
   INFO(project.db.system_name());
   // The source's type, a value, and the target's type.
@@ -109,7 +109,7 @@ TEST_CASE("converted values are those that the database's own INSERT stores", "[
                                 {"DATETIME(0)", "'2020-01-31 23:00:00'", "DATE"},
                                 {"DATETIME(0)", "'1850-01-31 23:00:00'", "DATE"},
                                 {"DATETIME(0)", "'2020-01-31 23:00:00'", "TEXT"}};
-  if (system == System::MariaDb) {
+  if (system != System::Postgres) {
     pairs.insert(pairs.end(), {{"TEXT", "' 12.5'", "INT"},
                                {"TEXT", "'1e2'", "DOUBLE"},
                                {"DOUBLE", "1.256", "DOUBLE(9,2)"},
@@ -121,7 +121,7 @@ TEST_CASE("converted values are those that the database's own INSERT stores", "[
     for (const Strings& pair : pairs)
       items.push_back(part == 1 ? pair[1] : fmt::format("c{} {}", items.size(), pair[part]));
     return replace_all(join(items), "DATETIME",
-                       system == System::MariaDb ? "DATETIME" : "TIMESTAMP");
+                       system != System::Postgres ? "DATETIME" : "TIMESTAMP");
   };
   project.db.execute(
       {"CREATE TABLE s (id INT, " + listed(0) + ")", "INSERT INTO s VALUES (1, " + listed(1) + ")",
