@@ -32,8 +32,15 @@ extern const Command kPlan{
     .arguments = "[NAME...]",
     .summary = "shows what run would do, and changes nothing",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption,
-                kAllowDropOption, kAdoptOption},
+    .options = {kAtOption,
+                kJobsOption,
+                kMemoryLimitOption,
+                kFullOption,
+                kAllowDeletesOption,
+                kAllowDropOption,
+                kAdoptOption,
+                {"compare", "",
+                 "shows where a dictionary would answer differently from the live one"}},
     .run = plan,
 };
 

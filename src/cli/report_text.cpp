@@ -7,6 +7,7 @@
 
 #include "base/line_diff.h"
 #include "base/secrets.h"
+#include "cli/comparison_text.h"
 
 namespace dimsmith::cli {
 namespace {
@@ -89,7 +90,8 @@ std::string to_text(const ConfigPlan& config) {
                                                        : "changed config");
   if (!config.unreachable.empty())
     text += fmt::format("  not asked: {}\n", redact(config.unreachable));
-  return text + indented(diff_of(config));
+  return text + indented(diff_of(config)) +
+         (config.comparison ? indented(cli::to_text(*config.comparison)) : "");
 }
 
 Json to_json(const ConfigPlan& config) {
@@ -98,6 +100,7 @@ Json to_json(const ConfigPlan& config) {
                  {"reason", config.layout_reason},
                  {"diff", diff_of(config)}};
   if (!config.unreachable.empty()) object["unreachable"] = redact(config.unreachable);
+  if (config.comparison) object["comparison"] = cli::to_json(*config.comparison);
   return with_error(object, config.refusal);
 }
 

@@ -90,8 +90,9 @@ RunOptions run_options(Invocation& invocation, RunOptions::Depth depth) {
 }
 
 PublishOptions publish_options(const Invocation& invocation) {
-  return {invocation.has("allow-deletes"), invocation.has("allow-drop"), invocation.has("adopt"),
-          invocation.has("prune")};
+  return {invocation.has("allow-deletes"), invocation.has("allow-drop"),
+          invocation.has("adopt") || invocation.has("compare"), invocation.has("prune"),
+          invocation.has("compare")};
 }
 
 void publish_all(Workspace& workspace, const Strings& dictionaries, const PublishOptions& options,

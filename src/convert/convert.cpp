@@ -1,6 +1,8 @@
 #include "convert/convert.h"
 
 #include "base/error.h"
+#include "convert/datax/datax.h"
+#include "convert/dictionary_xml/dictionary_xml.h"
 #include "convert/kettle/job.h"
 #include "convert/kettle/transformation.h"
 
@@ -10,13 +12,10 @@ namespace {
 using Converter = void (*)(const fs::path& file, NewProject& project);
 
 const std::map<std::string, Converter> kConverters = {
-    // Kettle's transformations
     {".ktr", kettle::convert_ktr},
-
-    // Kettle's jobs
     {".kjb", kettle::convert_kjb},
-
-    // DataX, DataWorks, and ClickHouse's dictionaries
+    {".json", convert_datax_job},
+    {".xml", convert_dictionary_xml},
 };
 
 }  // namespace

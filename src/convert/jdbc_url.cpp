@@ -40,6 +40,19 @@ std::string cut_at(std::string& text, char mark) {
 
 }  // namespace
 
+std::string zone_of_java(std::string zone) {
+  if (zone == "CTT") return "Asia/Shanghai";
+  if (zone.starts_with("GMT+") || zone.starts_with("GMT-")) {
+    zone.erase(0, 3);
+    if (zone.size() == 2 || zone.find(':') == 2) zone.insert(1, "0");
+    if (zone.size() == 3) zone += ":00";
+  }
+  if (!zone.empty() && !contains(zone, "${") && !Zone::find(zone)) {
+    fail("the time zone {} is no IANA name or offset", show_value(zone));
+  }
+  return zone;
+}
+
 Tag Login::connection(const std::string& name) const {
   const auto option = [&](const Strings& names) {
     const auto found = std::ranges::find_if(
@@ -57,15 +70,8 @@ Tag Login::connection(const std::string& name) const {
                          to_lower(option({"usessl", "requiressl", "ssl"})) == "true";
   if (wants_tls) tag.set("tls", "true").set("ca-file", option({"sslrootcert", "serversslcert"}));
 
-  std::string zone = option({"connectiontimezone", "servertimezone", "use_time_zone"});
-  if (zone.starts_with("GMT+") || zone.starts_with("GMT-")) {
-    zone.erase(0, 3);
-    if (zone.size() == 2) zone.insert(1, "0");
-    if (zone.size() == 3) zone += ":00";
-  }
-  if (!zone.empty() && !contains(zone, "${") && !Zone::find(zone)) {
-    fail("the time zone {} of the JDBC URL is no IANA name or offset", show_value(zone));
-  }
+  const std::string zone =
+      zone_of_java(option({"connectiontimezone", "servertimezone", "use_time_zone"}));
   return tag.set("timezone", zone).set("schema", option({"currentschema"}));
 }
 

@@ -25,6 +25,9 @@ struct Login {
   Tag connection(const std::string& name) const;
 };
 
+/// One of Java's time zones as a project takes it. Throws for one that it would not.
+std::string zone_of_java(std::string zone);
+
 /// Throws for a URL of a system that dimsmith has no connector for. No message shows the URL.
 Login parse_jdbc_url(std::string_view url);
 

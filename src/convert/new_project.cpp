@@ -9,6 +9,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/secrets.h"
+#include "project/project.h"
 #include "project/project_file.h"
 #include "project/project_folder.h"
 #include "project/variables.h"
@@ -33,7 +34,7 @@ bool is_one_variable(std::string_view text) {
 std::map<std::string, std::string> settings_of(const Tag& connection) {
   std::map<std::string, std::string> settings;
   for (const auto& [name, value] : connection.attributes) {
-    if (!value.empty() && name != "name") settings[name] = value;
+    if (!value.empty() && !has({"name", "password", "password-file"}, name)) settings[name] = value;
   }
   return settings;
 }
@@ -67,10 +68,17 @@ std::string plain_name(std::string_view text, std::string_view fallback) {
   return std::isdigit(name.front()) != 0 ? fmt::format("{}_{}", fallback, name) : name;
 }
 
+std::string variable_name(std::string_view text) {
+  std::string name = plain_name(text, "secret");
+  for (char& c : name) c = static_cast<char>(std::toupper(c));
+  return name;
+}
+
 NewProject::NewProject(ConvertOptions options)
     : options_(std::move(options)), settings_file_(settings_file_of(options_.folder)) {
   if (fs::exists(settings_file_)) {
-    connections_ = connections_in(ProjectFile(options_.folder, settings_file_).text());
+    stored_settings_ = ProjectFile(options_.folder, settings_file_).text();
+    connections_ = connections_in(stored_settings_);
   }
   stored_connections_ = connections_.size();
 }
@@ -88,14 +96,15 @@ std::string NewProject::connect(Tag connection, const std::string& password) {
                           stays ? password : variable_for(name + "_password", password));
   };
   for (const Tag& known : connections_) {
-    // A password that this conversion has not seen may be another.
+    // The project already says how that user logs in there.
+    const bool is_stored = &known < connections_.data() + stored_connections_;
     const std::string variable = known.get("password");
     const bool same_password =
         variable == password || std::ranges::any_of(secrets_, [&](const auto& secret) {
           return variable == "${" + secret.first + "}" && secret.second == password;
         });
-    if (same_password && known.children == connection.children &&
-        settings_of(known) == settings_of(Tag(connection).set("password", variable))) {
+    if ((is_stored || same_password) && known.children == connection.children &&
+        settings_of(known) == settings_of(connection)) {
       return known.get("name");
     }
   }
@@ -106,10 +115,9 @@ std::string NewProject::connect(Tag connection, const std::string& password) {
 
 std::string NewProject::variable_for(std::string_view wish, const std::string& secret) {
   register_secret(secret);
-  std::string capitals = plain_name(wish, "secret");
-  for (char& c : capitals) c = static_cast<char>(std::toupper(c));
-  const std::string name = numbered(capitals, [&](const std::string& each) {
-    return secrets_.try_emplace(each, secret).first->second == secret;
+  const std::string name = numbered(variable_name(wish), [&](const std::string& each) {
+    return find_word(stored_settings_, "${" + each) == std::string::npos &&
+           secrets_.try_emplace(each, secret).first->second == secret;
   });
   return "${" + name + "}";
 }
@@ -157,8 +165,7 @@ void NewProject::note(const std::string& text) {
 }
 
 std::string NewProject::settings_text() const {
-  std::string text = "<project>\n</project>\n";
-  if (fs::exists(settings_file_)) text = ProjectFile(options_.folder, settings_file_).text();
+  std::string text = stored_settings_.empty() ? "<project>\n</project>\n" : stored_settings_;
   size_t end = text.rfind("</project");
   if (end == std::string::npos) {
     end = text.rfind("/>");
@@ -173,18 +180,45 @@ std::string NewProject::settings_text() const {
   return text.insert(end, added);
 }
 
+std::string NewProject::problem_of_project() const {
+  try {
+    const Project project(options_.folder, options_.parameters);
+    return "";
+  } catch (const Error& problem) {
+    return problem.what();
+  }
+}
+
 Strings NewProject::write() const {
   if (!refusals_.empty()) {
     fail("nothing was converted, because this cannot be translated faithfully:\n  {}",
          join(refusals_, "\n  "));
   }
   Strings written = spell_each(files_, [](const auto& file) { return file.first; });
-  const bool adds_settings = connections_.size() > stored_connections_;
+  const bool had_settings = fs::exists(settings_file_);
+  // A folder of scripts alone would be no project.
+  const bool has_definitions =
+      had_settings ||
+      std::ranges::any_of(written, [](const std::string& file) { return file.ends_with(".xml"); });
+  const bool adds_settings = connections_.size() > stored_connections_ || !has_definitions;
+  const std::string earlier = had_settings ? read_file(settings_file_) : "";
+  const auto set_settings = [&](const std::string& text) {
+    // A link must stay one.
+    const fs::path file = fs::weakly_canonical(settings_file_);
+    write_atomically(file, text,
+                     had_settings ? static_cast<mode_t>(fs::status(file).permissions()) : 0644);
+  };
+  const bool was_broken = (had_settings || !xml_files(options_.folder / "transforms").empty() ||
+                           !xml_files(options_.folder / "dictionaries").empty()) &&
+                          !problem_of_project().empty();
+  make_folder(options_.folder);
   write_new_files(options_.folder, files_, [&] {
-    if (!adds_settings) return;
-    const fs::file_status old = fs::status(settings_file_);
-    write_atomically(settings_file_, settings_text(),
-                     fs::exists(old) ? static_cast<mode_t>(old.permissions()) : 0644);
+    if (adds_settings) set_settings(settings_text());
+    const std::string problem = was_broken ? "" : problem_of_project();
+    if (problem.empty()) return;
+    if (!had_settings) fs::remove(settings_file_);
+    if (had_settings && adds_settings) set_settings(earlier);
+    fail("nothing was converted, because the project would not open: {}", problem);
   });
   if (adds_settings) written.insert(written.begin(), settings_file_.filename());
   return written;

@@ -40,6 +40,8 @@ class NewProject {
   /// Takes a name like `wish` that no other file in that subfolder has.
   std::string claim(const std::string& subfolder, std::string_view wish);
   void add_file(const std::string& subfolder, const std::string& name, const Tag& root);
+  /// `path` is within the folder.
+  void add_text_file(const std::string& path, const std::string& text) { files_[path] = text; }
 
   /// Gives what `add` gave for an equal key, or else calls it now.
   Strings once(const std::string& key, const std::function<Strings()>& add);
@@ -60,14 +62,17 @@ class NewProject {
   const std::map<std::string, std::string>& secrets() const { return secrets_; }
 
   /// Writes all files or none, and gives their paths within the folder. It overwrites nothing, and
-  /// adds connections to an existing `dimsmith.xml`. Throws one Error for all refusals.
+  /// adds connections to an existing `dimsmith.xml`. Throws one Error for all refusals, and one if
+  /// the project would not open with the new files.
   Strings write() const;
 
  private:
   std::string settings_text() const;
+  std::string problem_of_project() const;
 
   ConvertOptions options_;
   fs::path settings_file_;
+  std::string stored_settings_;  ///< Empty if there is no such file.
   std::vector<Tag> connections_;
   size_t stored_connections_ = 0;  ///< So many of those are in the settings file already.
   std::map<std::string, std::string> files_;
@@ -80,5 +85,7 @@ class NewProject {
 
 /// Lower-case letters, digits and `_`, with a letter first; `fallback` if `text` has none of those.
 std::string plain_name(std::string_view text, std::string_view fallback);
+/// The same in capitals.
+std::string variable_name(std::string_view text);
 
 }  // namespace dimsmith

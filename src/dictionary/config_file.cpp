@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
+#include <fcntl.h>
 #include <pugixml.hpp>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,13 +40,39 @@ void replace_file(const fs::path& path, const std::string& text, mode_t mode, gi
 
 pugi::xml_document parse(const std::string& text) {
   pugi::xml_document document;
-  document.load_buffer(text.data(), text.size(), pugi::parse_full | pugi::parse_ws_pcdata);
+  document.load_buffer(text.data(), text.size(), pugi::parse_full | pugi::parse_ws_pcdata,
+                       pugi::encoding_utf8);
   return document;
 }
 
 /// ClickHouse takes any element whose name starts so.
 bool is_dictionary(pugi::xml_node node) {
   return std::string_view(node.name()).starts_with("dictionary");
+}
+
+std::string full_name(pugi::xml_node node) {
+  const std::string database(trim(node.child_value("database")));
+  return (database.empty() ? "" : database + ".").append(trim(node.child_value("name")));
+}
+
+/// Where that dictionary's element starts in `text`, and its length.
+std::optional<std::pair<size_t, size_t>> span_of(const std::string& dictionary,
+                                                 const std::string& text) {
+  const pugi::xml_document document = parse(text);
+  const pugi::xml_node root = document.document_element();
+  pugi::xml_node found = root.find_child(
+      [&](pugi::xml_node node) { return is_dictionary(node) && full_name(node) == dictionary; });
+  // An old server ignores <database>.
+  if (found.empty())
+    found = root.find_child([&](pugi::xml_node node) {
+      return is_dictionary(node) && trim(node.child_value("name")) == dictionary;
+    });
+  if (found.empty()) return std::nullopt;
+  const pugi::xml_node next = found.next_sibling();
+  const size_t beyond = next.empty() ? text.rfind(fmt::format("</{}", root.name()))
+                                     : static_cast<size_t>(next.offset_debug());
+  const auto start = static_cast<size_t>(found.offset_debug() - 1);
+  return std::pair(start, text.rfind('>', beyond - 1) + 1 - start);
 }
 
 }  // namespace
@@ -63,44 +89,73 @@ ConfigFile ConfigFile::of(const std::string& dictionary, const fs::path& folder)
   return ConfigFile(folder / (dictionary + "_dictionary.xml"));
 }
 
-bool ConfigFile::is_foreign() const { return original_ && !contains(*original_, kGeneratedMark); }
+bool ConfigFile::is_foreign() const {
+  if (!original_) return false;
+  const pugi::xml_document document = parse(*original_);
+  return document
+      .find_child([](pugi::xml_node node) { return contains(node.value(), kGeneratedMark); })
+      .empty();
+}
+
+bool ConfigFile::is_shared(const std::string& dictionary) const {
+  return is_foreign() && entry_of(dictionary) && dictionary_names().size() > 1;
+}
 
 bool ConfigFile::is_one_of(const std::string& dictionary, const Strings& ids) const {
-  return original_ && !is_foreign() && dictionary_names() == Strings{dictionary} &&
-         std::ranges::any_of(ids, [&](const std::string& id) { return contains(*original_, id); });
+  const std::string entry = entry_of(dictionary).value_or("");
+  const bool is_ours =
+      is_foreign() ? contains(entry, kGeneratedMark) : dictionary_names().size() == 1;
+  return is_ours &&
+         std::ranges::any_of(ids, [&](const std::string& id) { return contains(entry, id); });
 }
 
 Strings ConfigFile::dictionary_names() const {
   const pugi::xml_document document = parse(original_.value_or(""));
   Strings names;
   for (const pugi::xml_node node : document.document_element()) {
-    if (is_dictionary(node)) names.emplace_back(trim(node.child_value("name")));
+    if (is_dictionary(node)) names.push_back(full_name(node));
   }
   return names;
 }
 
-std::string ConfigFile::without(const std::string& dictionary) const {
-  const pugi::xml_document document = parse(original_.value_or(""));
-  pugi::xml_node root = document.document_element();
-  root.remove_child(root.find_child([&](pugi::xml_node node) {
-    return is_dictionary(node) && trim(node.child_value("name")) == dictionary;
-  }));
-  std::ostringstream text;
-  document.save(text, "", pugi::format_raw | pugi::format_no_declaration);
-  return text.str() + "\n";
+std::optional<std::string> ConfigFile::entry_of(const std::string& dictionary) const {
+  const auto span = original_ ? span_of(dictionary, *original_) : std::nullopt;
+  if (!span) return std::nullopt;
+  return original_->substr(span->first, span->second);
+}
+
+gid_t ConfigFile::group_for_secrets() const {
+  if ((mode_ & (S_IRGRP | S_IROTH)) == S_IRGRP) return group_;
+  const auto folder = status_of(path_.parent_path());
+  if (!folder) fail("there is no folder {}", path_.parent_path().string());
+  return folder->st_gid;
 }
 
 void ConfigFile::write(const std::string& text) const {
-  const auto folder = status_of(path_.parent_path());
-  if (!folder) fail("there is no folder {}", path_.parent_path().string());
-  replace_file(path_, text, 0640, folder->st_gid);
+  replace_file(path_, text, 0640, group_for_secrets());
 }
 
-void ConfigFile::rewrite(const std::string& text) const {
-  replace_file(path_, text, mode_, group_);
+void ConfigFile::splice(const std::string& dictionary, const std::string& entry, mode_t mode,
+                        gid_t group) const {
+  File folder(path_.parent_path(), O_RDONLY | O_DIRECTORY);
+  if (!folder.lock(60)) fail("another publish keeps {} locked", folder.path().string());
+  std::string text = read_file(path_);
+  const auto span = span_of(dictionary, text);
+  if (!span) fail("{} no longer defines '{}'", path_.string(), dictionary);
+  replace_file(path_, text.replace(span->first, span->second, entry), mode, group);
 }
 
-void ConfigFile::restore() const { original_ ? rewrite(*original_) : remove(); }
+void ConfigFile::write_entry(const std::string& dictionary, const std::string& entry) const {
+  splice(dictionary, entry, 0640, group_for_secrets());
+}
+
+void ConfigFile::restore_entry(const std::string& dictionary) const {
+  splice(dictionary, entry_of(dictionary).value(), mode_, group_);
+}
+
+void ConfigFile::restore() const {
+  original_ ? replace_file(path_, *original_, mode_, group_) : remove();
+}
 
 void ConfigFile::remove() const {
   std::error_code error;
@@ -109,13 +164,18 @@ void ConfigFile::remove() const {
 }
 
 void ConfigFile::back_up() const {
-  const fs::path backup = path_.string() + "." + backup_suffix();
+  // Two of a file's dictionaries may be adopted within a second.
+  const std::string stem = path_.string() + "." + backup_suffix();
+  fs::path backup = stem;
+  for (int number = 2; fs::exists(backup) && read_file(backup) != original_; ++number)
+    backup = fmt::format("{}_{}", stem, number);
   replace_file(backup, original_.value_or(""), mode_, group_);
   log::info("kept {} as {}", path_.string(), backup.filename().string());
 }
 
 void ConfigFile::require_only(const std::string& dictionary) const {
   Strings others = dictionary_names();
+  if (others.size() == 1 && entry_of(dictionary)) return;
   std::erase(others, dictionary);
   if (others.empty()) return;
   fail("{} also defines {}; move that to another file", path_.string(), join(others));

@@ -137,6 +137,12 @@ DeploymentPtr deploy_as_ddl(DictionaryServer server, const std::string& dictiona
         "config-dir",
         server.name(), server.capabilities().version);
   }
+  if (contains(dictionary, ".")) {
+    fail(
+        "connection '{}': with DDL a dictionary is in the connection's database, so its name takes "
+        "no dot; name the database in the URL, or give <publish> a config-dir",
+        server.name());
+  }
   return std::make_unique<DdlDeployment>(std::move(server), dictionary, cluster);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "connectors/clickhouse/type_spelling.h"
 #include "engine/sql.h"
 
 namespace dimsmith {
@@ -14,9 +15,22 @@ LiveDictionary read_row(clickhouse::Record& row) {
                       .source = row["source"],
                       .last_exception = row["last_exception"],
                       .elements = parse_number<uint64_t>(row["element_count"]).value_or(0),
-                      .is_lazy = type.ends_with("Cache") || type.ends_with("Direct")};
+                      .is_lazy = type.ends_with("Cache") || type.ends_with("Direct"),
+                      .layout = type};
   // Most are called ComplexKey..., but one is ComplexHashedArray.
   if (!type.empty()) live.complex_key = contains(type, "Complex") || type == "Trie";
+  // An array of quoted types, or on an old server one type or several in brackets.
+  if (const std::string types = row["key.types"]; types.size() > 4) {
+    live.key_types =
+        clickhouse::SpelledType(
+            "Tuple(" +
+            replace_all(replace_all(types.substr(2, types.size() - 4), "','", ", "), "\\'", "'") +
+            ")")
+            .arguments;
+  } else if (const std::string key = row["key"]; !key.empty()) {
+    live.key_types =
+        key.starts_with('(') ? clickhouse::SpelledType("Tuple" + key).arguments : Strings{key};
+  }
   return live;
 }
 
@@ -53,11 +67,12 @@ std::string LiveDictionary::shortfall(const Draft& draft) const {
 
 DictionaryServer::DictionaryServer(const Connection& connection)
     : name_(connection.name), client_(connection) {
-  std::vector<clickhouse::Record> about =
-      client_.records("SELECT version() AS version, currentDatabase() AS database");
+  std::vector<clickhouse::Record> about = client_.records(
+      "SELECT version() AS version, currentDatabase() AS database, timezone() AS zone");
   about.resize(1);
   capabilities_ = with_context(fmt::format("connection '{}'", name_),
                                [&] { return Capabilities::of_version(about[0]["version"]); });
+  capabilities_.timezone = about[0]["zone"];
   database_ = about[0]["database"];
 }
 
@@ -65,12 +80,16 @@ LiveDictionaries DictionaryServer::look_up(const std::string& dictionary) const 
   // The columns differ by version, hence the star. There is a row for each attribute, if any.
   std::vector<clickhouse::Record> rows = client_.records(fmt::format(
       "SELECT *, attribute_name, attribute_type FROM system.dictionaries LEFT ARRAY JOIN "
-      "`attribute.names` AS attribute_name, `attribute.types` AS attribute_type WHERE name = {}",
-      sql::text(dictionary)));
+      "`attribute.names` AS attribute_name, `attribute.types` AS attribute_type WHERE name IN ({}, "
+      "{})",
+      sql::text(dictionary), sql::text(dictionary.substr(dictionary.find('.') + 1))));
   LiveDictionaries found;
   for (clickhouse::Record& row : rows) {
-    if (!row["database"].empty() && row["database"] != database_) continue;
-    std::optional<LiveDictionary>& live = row["database"].empty() ? found.xml : found.ddl;
+    // XML may give a dictionary a <database>, which then starts its name.
+    const bool is_xml = row["database"].empty() || row["origin"].ends_with(".xml");
+    const std::string prefix = is_xml && !row["database"].empty() ? row["database"] + "." : "";
+    if (prefix + row["name"] != dictionary || (!is_xml && row["database"] != database_)) continue;
+    std::optional<LiveDictionary>& live = is_xml ? found.xml : found.ddl;
     if (!live) live = read_row(row);
     if (row["attribute_name"].empty()) continue;
     live->attributes.push_back({row["attribute_name"], Type::parse(row["attribute_type"])});

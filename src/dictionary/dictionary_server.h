@@ -18,7 +18,9 @@ struct LiveDictionary {
   std::string last_exception;
   uint64_t elements = 0;
   bool is_lazy = false;  ///< Then `elements` counts only what queries have asked for.
+  std::string layout;    ///< As ClickHouse calls it: "Hashed". Empty unless it is loaded.
   std::optional<bool> complex_key;
+  Strings key_types;
   Schema attributes;
 
   bool has(const std::string& definition_id) const;

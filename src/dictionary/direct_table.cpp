@@ -180,6 +180,26 @@ void DirectTable::attach_range(Definition& definition, const Capabilities& serve
   }
 }
 
+/// ClickHouse reads a date-time's text in the zone of its type, or else in its own.
+std::string DirectTable::read_in_stated_zone(const Column& column,
+                                             const Capabilities& server) const {
+  const Strings spelling = split(column.type.name, '\'');
+  const std::string name = spelling.size() > 1 ? spelling[1] : server.timezone;
+  const Zone reading = Zone::find(name).value_or(zone_);
+  for (const Micros time : {midnight(1990, 7, 1), midnight(2025, 1, 1), midnight(2025, 7, 1)}) {
+    if (reading.to_instant(time) == zone_.to_instant(time)) continue;
+    fail(
+        R"(ClickHouse would read '{}' in {}, but its connection's times are in {}; set timezone="{}" there, or use source="http")",
+        column.name, name, zone_.name(), name);
+  }
+  if (const auto stated = expressions_.find(to_lower(column.name)); stated != expressions_.end())
+    return stated->second;
+  const Column* stored = find_named(stored_, column.name);
+  if (source_.system != "postgresql" || stored == nullptr || !stored->type.has_zone) return "";
+  return fmt::format("({} AT TIME ZONE {})", quoted(column.name),
+                     literal_for(source_.system, reading.name()));
+}
+
 /// Gives the expression that reads the column, or nothing if its name does.
 std::string DirectTable::read_as(Column& column, bool is_attribute, const ColumnTraits& traits,
                                  const Capabilities& server) const {
@@ -198,6 +218,9 @@ std::string DirectTable::read_as(Column& column, bool is_attribute, const Column
     }
     return sql::cast(value, type);
   }
+  const AttributeRule* rule = find_named(dictionary_.attributes, column.name);
+  if (type.kind == Kind::DateTime && !technical_ && rule != nullptr && !rule->type.empty())
+    return read_in_stated_zone(column, server);
   const Type& given = stored != nullptr ? stored->type : type;
   if (given.binary && source_.system == "postgresql") {
     fail(R"(ClickHouse would read the bytea column '{}' as hex; exclude it, or use source="http")",

@@ -39,6 +39,7 @@ class DirectTable {
   std::string is_open() const;
   Strings conditions_on_versions() const;
   void attach_range(Definition& definition, const Capabilities& server) const;
+  std::string read_in_stated_zone(const Column& column, const Capabilities& server) const;
   std::string read_as(Column& column, bool is_attribute, const ColumnTraits& traits,
                       const Capabilities& server) const;
 

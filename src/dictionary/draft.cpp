@@ -27,6 +27,10 @@ std::string portable_default(std::string text, const Column& column, const Capab
   return text;
 }
 
+bool is_narrow_time(const Type& type) {
+  return type.name == "Date" || (type.kind == Kind::DateTime && type.bits == 32);
+}
+
 std::string sample_key(Engine& engine, const Draft& draft) {
   const Schema& key = draft.definition.key;
   const Strings texts = spell_each(key, [](const Column& column) {
@@ -56,6 +60,11 @@ Draft draft_dictionary(Engine& engine, const Dictionary& dictionary, const Dicti
       .lifetime_min = dictionary.lifetime_min,
       .lifetime_max = dictionary.lifetime_max};
   const auto type_of = [&](const Column& column) {
+    // Every server has these two, and the values were checked against a stated type.
+    const AttributeRule* rule = find_named(dictionary.attributes, column.name);
+    if (rule != nullptr && !rule->type.empty() && !server.modern_types &&
+        is_narrow_time(column.type))
+      return Type::parse(column.type.name);
     return dictionary_type(column, profile, server, precedent.columns);
   };
   Strings values;

@@ -107,6 +107,26 @@ Setting xml_structure(const Definition& definition) {
   return structure;
 }
 
+Setting xml_dictionary(const Definition& definition) {
+  Setting dictionary{"dictionary",
+                     {},
+                     {{"name", definition.name},
+                      xml_structure(definition),
+                      {"source", {}, {source_of(definition)}},
+                      {"layout", {}, {layout_of(definition)}}}};
+  if (definition.layout.has_lifetime()) {
+    dictionary.group.push_back(
+        {"lifetime",
+         {},
+         {number("min", definition.lifetime_min), number("max", definition.lifetime_max)}});
+  }
+  return dictionary;
+}
+
+std::string generated_comment() {
+  return fmt::format(" {}. The next publish undoes any edit. ", kGeneratedMark);
+}
+
 std::string as_ddl(const Setting& setting) {
   if (!setting.value) {
     return fmt::format("{}({})", setting.name, join(spell_each(setting.group, as_ddl), " "));
@@ -146,25 +166,24 @@ std::string create_dictionary(const Definition& definition, const std::string& h
 }  // namespace
 
 std::string render_xml(const Definition& definition) {
-  Setting dictionary{"dictionary",
-                     {},
-                     {{"name", definition.name},
-                      xml_structure(definition),
-                      {"source", {}, {source_of(definition)}},
-                      {"layout", {}, {layout_of(definition)}}}};
-  if (definition.layout.has_lifetime()) {
-    dictionary.group.push_back(
-        {"lifetime",
-         {},
-         {number("min", definition.lifetime_min), number("max", definition.lifetime_max)}});
-  }
   pugi::xml_document document;
-  document.append_child(pugi::node_comment)
-      .set_value(fmt::format(" {}. The next publish undoes any edit. ", kGeneratedMark).c_str());
-  add_xml(document.append_child("clickhouse"), dictionary);
+  document.append_child(pugi::node_comment).set_value(generated_comment().c_str());
+  add_xml(document.append_child("clickhouse"), xml_dictionary(definition));
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();
+}
+
+std::string render_entry(const Definition& definition) {
+  pugi::xml_document document;
+  add_xml(document, xml_dictionary(definition));
+  document.first_child().prepend_child(pugi::node_comment).set_value(generated_comment().c_str());
+  std::wostringstream text;
+  document.first_child().print(text, "  ", pugi::format_default, 1);
+  std::string ascii;
+  for (const wchar_t c : text.str())
+    ascii += c < 128 ? std::string(1, static_cast<char>(c)) : fmt::format("&#{};", int{c});
+  return std::string(trim(ascii));
 }
 
 std::string render_ddl(const Definition& definition, const std::string& head) {

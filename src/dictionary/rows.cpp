@@ -1,10 +1,13 @@
 #include "dictionary/rows.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "connectors/declared_types.h"
 #include "dictionary/column_types.h"
 #include "engine/conform.h"
 #include "engine/sql.h"
+#include "project/computed_columns.h"
 
 namespace dimsmith {
 namespace {
@@ -54,6 +57,25 @@ class Shaper {
     }
   }
 
+  /// An expression's SQL, or the column in which the database has worked it out.
+  std::string value_of(const AttributeRule& rule) const {
+    const std::string computed =
+        computed_column(static_cast<size_t>(&rule - dictionary_.attributes.data()));
+    if (find_named(given_, computed) != nullptr) return computed;
+    std::string value = sql::subquery(rule.expression.render(sql::text));
+    try_out(fmt::format("SELECT {} FROM {}", value, sql::subquery(from_)), rule.expression);
+    return value;
+  }
+
+  /// Whether the rule only says how a column of the stated key is read.
+  bool shapes_key(const AttributeRule& rule) const {
+    const auto is_it = [&](const std::string& name) {
+      return equals_ignoring_case(name, rule.name);
+    };
+    return std::ranges::any_of(dictionary_.key, is_it) && rule.default_value.empty() &&
+           !rule.hierarchical && !rule.injective;
+  }
+
   void keep_last_versions(const Strings& key) {
     from_ = fmt::format("SELECT * FROM {} ORDER BY {} DESC NULLS LAST, {} DESC LIMIT 1 BY {}",
                         sql::subquery(from_), sql::name(given_[kStart].name),
@@ -68,10 +90,16 @@ class Shaper {
 
   void add_key(const Strings& natural_key) {
     rows_.key = dictionary_.rows == Versions::All ? Strings{given_[kTk].name} : natural_key;
-    for (const std::string& name : dictionary_.key) {
-      rows_.key.push_back(column(name, dictionary_.origin).name);
-    }
     for (const std::string& name : rows_.key) add(name);
+    for (const std::string& name : dictionary_.key) {
+      const AttributeRule* rule = find_named(dictionary_.attributes, name);
+      if (rule != nullptr && !rule->expression.empty()) {
+        columns_.push_back({rule->name, value_of(*rule)});
+      } else {
+        add(column(name, dictionary_.origin).name);
+      }
+      rows_.key.push_back(columns_.back().name);
+    }
   }
 
   void add_range() {
@@ -97,8 +125,11 @@ class Shaper {
       fail_usage("{}: '{}' is in the key or the range, not an attribute", origin, name);
     };
     Strings left_out = names_of(fixed);
-    for (const std::string& name : dictionary_.exclude) {
-      refuse_fixed(name, dictionary_.origin);
+    const bool only_stated = dictionary_.exclude == Strings{"*"};
+    for (size_t i = 0; i < dictionary_.attributes.size(); ++i)
+      left_out.push_back(computed_column(i));
+    for (const std::string& name : only_stated ? names_of(given_) : dictionary_.exclude) {
+      if (!only_stated) refuse_fixed(name, dictionary_.origin);
       left_out.push_back(column(name, dictionary_.origin).name);
     }
     for (size_t i = dictionary_.rows == Versions::Latest ? kTechnicalCount : 0; i < given_.size();
@@ -106,14 +137,13 @@ class Shaper {
       if (!has(left_out, given_[i].name)) add(given_[i].name);
     }
     for (const AttributeRule& rule : dictionary_.attributes) {
+      if (shapes_key(rule)) continue;
       refuse_fixed(rule.name, rule.origin);
       if (find_named(columns_, rule.name) == nullptr) {
         add(rule.expression.empty() ? column(rule.name, rule.origin).name : rule.name);
       }
-      if (rule.expression.empty()) continue;
-      const std::string value = sql::subquery(rule.expression.render(sql::text));
-      try_out(fmt::format("SELECT {} FROM {}", value, sql::subquery(from_)), rule.expression);
-      find_named(columns_, rule.name)->value = value;
+      if (only_stated) columns_.back().name = rule.name;
+      if (!rule.expression.empty()) find_named(columns_, rule.name)->value = value_of(rule);
     }
   }
 
@@ -129,7 +159,10 @@ class Shaper {
       Column& column = *find_named(wanted, rule.name);
       if (rule.hierarchical) column.type = Type::integer(64, false);
       if (!rule.type.empty()) {
+        // A NULL in the key must stay to be refused.
+        const bool keeps_null = shapes_key(rule) && column.type.nullable;
         column.type = declared_types(engine_, {{rule.name, rule.type, rule.origin}}).front().type;
+        column.type.nullable |= keeps_null;
       }
       if (!rule.default_value.empty()) check_default(engine_, rule, column.type);
       rows_.traits[column.name] = {.default_value = rule.default_value,

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "connectors/http/client.h"
+#include "connectors/registry.h"
 #include "data/batch_builder.h"
 #include "pipeline/claims.h"
 
@@ -114,6 +115,13 @@ void CopyJob::add_part(const Transform& transform, const std::string& file_stem)
                               : workspace_.engine->scratch_parent() / "rejects";
   Part& part = parts_.emplace_back(
       transform, folder / fmt::format("{}.{}.jsonl", file_stem, replace_all(time, " ", "T")));
+  if (part.table.key == Strings{"*"}) {
+    part.table.key = open_source(workspace_.project.connection(part.table.connection))
+                         ->primary_key(part.table.name);
+    if (part.table.key.empty())
+      fail("{}: table '{}' is missing or has no primary key, so name the columns of 'key'",
+           part.table.origin, part.table.name);
+  }
   narrow(part);
   if (part.table.mode != PlainTable::Mode::Upsert || !part.table.key.empty()) return;
   const Source& source = transform.sources.front();

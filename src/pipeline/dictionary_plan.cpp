@@ -1,6 +1,7 @@
 #include "pipeline/dictionary_plan.h"
 
 #include "base/error.h"
+#include "dictionary/compare.h"
 #include "dictionary/render.h"
 #include "pipeline/drafter.h"
 #include "pipeline/refusals.h"
@@ -36,9 +37,10 @@ ConfigPlan plan_generated(const Drafter& drafter, const Manifest& manifest,
   return plan;
 }
 
-ConfigPlan plan_server(const Project& project, const std::string& name, const Publish& publish,
+ConfigPlan plan_server(Workspace& workspace, const std::string& name, const Publish& publish,
                        const Drafter& drafter, const Manifest& manifest,
                        const PublishOptions& options) {
+  const Project& project = workspace.project;
   ConfigPlan plan{.server = publish.to};
   const std::optional<Definition> before = published_as(manifest, manifest.id_used_by(publish.to));
   if (before) plan.published = render_config(*before, publish);
@@ -56,6 +58,10 @@ ConfigPlan plan_server(const Project& project, const std::string& name, const Pu
     const Draft draft =
         drafter.for_server(publish, server, deployment ? deployment->live() : std::nullopt);
     describe(plan, draft.definition, publish);
+    if (options.compare) {
+      if (!deployment) fail("{}", plan.unreachable);
+      plan.comparison = compare_with_live(*workspace.engine, project.connection(publish.to), draft);
+    }
     refuse_losses(manifest, draft, options);
     if (deployment) refuse_harm(*deployment, publish.to, draft, options);
   });
@@ -70,11 +76,13 @@ DictionaryReport plan_dictionary(Workspace& workspace, const std::string& name,
   const Project& project = workspace.project;
   DictionaryReport report{.name = name};
   report.attempt([&] {
+    if (options.compare && project.publishes().empty())
+      fail_usage("--compare needs a <publish>, whose server has the live dictionary");
     const Manifest manifest = SnapshotStore(project.serve().data_dir).manifest(name);
     const Drafter drafter(workspace, name, manifest, existing_token(project, name));
     report.rows = drafter.rows();
     for (const Publish& publish : project.publishes()) {
-      report.configs.push_back(plan_server(project, name, publish, drafter, manifest, options));
+      report.configs.push_back(plan_server(workspace, name, publish, drafter, manifest, options));
     }
     if (report.configs.empty())
       report.configs.push_back(plan_generated(drafter, manifest, options));

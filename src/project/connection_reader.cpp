@@ -118,6 +118,7 @@ Connection read_connection(Element& element) {
       path("password-file", password_file),
       text("schema", connection.schema),
       zone("timezone", connection.zone),
+      choice("zero-dates", connection.null_zero_dates, {{"strict", false}, {"null", true}}),
       flag("tls", connection.tls),
       path("ca-file", connection.ca_file),
       duration("timeout", connection.timeout_seconds),
@@ -134,6 +135,7 @@ Connection read_connection(Element& element) {
                    "does not apply to ODBC; put the driver's own options for TLS in the URL");
   }
   if (connection.scheme != "postgresql") element.forbid({"schema"}, "applies only to PostgreSQL");
+  if (connection.scheme != "mysql") element.forbid({"zero-dates"}, "applies only to MySQL");
   check_tls(element, *scheme, connection);
   settle_port(*scheme, connection);
   if (connection.password.empty()) {

@@ -37,7 +37,13 @@ std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> a
 void settle_name(std::string& name, const Element& root) {
   constexpr size_t kLongest = 100;
   if (!root.has("name")) name = root.path().stem();
-  const auto is_safe = [](char c) { return is_word_character(c) || c == '-'; };
+  // ClickHouse's XML may have a database before a dictionary's name.
+  const bool takes_dots = root.has("name") &&
+                          root.path().parent_path().filename() == "dictionaries" &&
+                          !name.starts_with('.') && !name.ends_with('.');
+  const auto is_safe = [&](char c) {
+    return is_word_character(c) || c == '-' || (c == '.' && takes_dots);
+  };
   if (name.size() <= kLongest && !name.starts_with('-') && std::ranges::all_of(name, is_safe))
     return;
   throw root.error("name",

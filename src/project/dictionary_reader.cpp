@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "project/attributes.h"
+#include "project/computed_columns.h"
 #include "project/definitions.h"
 
 namespace dimsmith {
@@ -177,6 +178,41 @@ void check_direct(const Element& root, const Dictionary& dictionary, bool has_ta
   }
 }
 
+bool is_computed_by_database(const AttributeRule& rule, const Dictionary& dictionary) {
+  return dictionary.feed == Dictionary::Feed::Direct && !rule.expression.empty() &&
+         (!rule.type.empty() || rule.hierarchical);
+}
+
+/// Makes the dictionary's own table give what only its database has to work out.
+void add_computed_columns(const Dictionary& dictionary, const std::string& scheme, Source& source) {
+  std::vector<SqlText::Piece> pieces = {{"SELECT *"}};
+  for (size_t i = 0; i < dictionary.attributes.size(); ++i) {
+    if (!is_computed_by_database(dictionary.attributes[i], dictionary)) continue;
+    pieces.push_back({", ("});
+    std::ranges::copy(dictionary.attributes[i].expression.pieces, std::back_inserter(pieces));
+    pieces.push_back({") AS " + computed_column(i)});
+  }
+  if (pieces.size() == 1) return;
+  pieces.push_back({" FROM " + enclose(source.table, scheme == "mysql" ? '`' : '"')});
+
+  source.query = {pieces, source.origin};
+}
+
+/// With exclude="*", those of its own table that it needs; none if the engine may need any.
+Strings named_columns(const Dictionary& dictionary) {
+  if (dictionary.exclude != Strings{"*"}) return {};
+  Strings columns = dictionary.key;
+  columns.insert(columns.end(), dictionary.range.begin(), dictionary.range.end());
+  for (size_t i = 0; i < dictionary.attributes.size(); ++i) {
+    const AttributeRule& rule = dictionary.attributes[i];
+    if (!rule.expression.empty() && !is_computed_by_database(rule, dictionary)) return {};
+    std::erase_if(columns,
+                  [&](const std::string& name) { return equals_ignoring_case(name, rule.name); });
+    columns.push_back(rule.expression.empty() ? rule.name : computed_column(i));
+  }
+  return columns;
+}
+
 }  // namespace
 
 void read_dictionary(Element& root, Definitions& definitions) {
@@ -241,6 +277,10 @@ void read_dictionary(Element& root, Definitions& definitions) {
                root.has("table") || (transform != nullptr && transform->dimension), scheme);
   if (root.has("from")) return definitions.dictionaries.add(std::move(dictionary), root);
 
+  if (root.has("table")) {
+    source.columns = named_columns(dictionary);
+    add_computed_columns(dictionary, scheme, source);
+  }
   source.name = dictionary.name;
   dictionary.from = "dictionary:" + dictionary.name;
   dictionary.has_own_source = true;

@@ -1,6 +1,7 @@
 #include "transform/copy.h"
 
 #include "base/log.h"
+#include "connectors/clickhouse/native_rows.h"
 #include "data/flow.h"
 #include "data/function_stream.h"
 #include "transform/evolution.h"
@@ -30,6 +31,23 @@ Type in_zone_of(const Type& wider, const Type& earlier) {
                   zone == std::string::npos ? ")" : ", " + earlier.name.substr(zone)));
 }
 
+/// The same rows under the names of the table's columns, in order.
+RowStreamPtr named_as(RowStreamPtr rows, StoredColumns stored, const PlainTable& table) {
+  std::erase_if(stored, std::mem_fn(&StoredColumn::generated));
+  Schema schema = rows->schema();
+  if (schema.size() != stored.size()) {
+    fail("the rows have {} and table '{}' has {}, so they cannot be matched by position",
+         count_of(schema.size(), "column"), table.name, stored.size());
+  }
+  for (size_t i = 0; i < schema.size(); ++i) schema[i].name = stored[i].name;
+  if (schema == rows->schema()) return rows;
+  if (table.batch_rows > 0) rows->limit_batches(table.batch_rows);
+  const auto renamed = std::make_shared<FunctionStream>(
+      schema, [held = std::shared_ptr<RowStream>(std::move(rows))] { return held->next(); });
+  return std::make_unique<FunctionStream>(
+      schema, [renamed] { return clickhouse::next_with_names(*renamed); });
+}
+
 }  // namespace
 
 Copy::Copy(Engine& engine, PlainTable table, Connection connection, CopyOptions options)
@@ -38,7 +56,7 @@ Copy::Copy(Engine& engine, PlainTable table, Connection connection, CopyOptions 
       connection_(std::move(connection)),
       options_(std::move(options)) {
   open(options_.access);
-  if (options_.fixed_columns && !columns())
+  if ((options_.fixed_columns || table_.by_position) && !columns())
     fail("{} has no table '{}'", label_of(connection_), table_.name);
 }
 
@@ -58,6 +76,7 @@ void Copy::confirm() {
 
 Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void()>& last_moment) {
   rejected_earlier_ = rejects.count();
+  if (table_.by_position) rows = named_as(std::move(rows), *columns(), table_);
   uint64_t unchanged = 0;
   std::unique_ptr<Engine> session;
   Table prepared;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/digest.h"
+#include "connectors/clickhouse/external_table.h"
 #include "connectors/clickhouse/native_rows.h"
 #include "connectors/clickhouse/plain_columns.h"
 #include "data/chained_stream.h"
@@ -22,25 +23,6 @@ std::string next_keys(RowStream& keys) {
     blocks += batch->native;
   }
   return blocks;
-}
-
-/// Runs a SELECT with a table that comes with the request.
-Answer answer_with(const ClickHouseDatabase& database, const std::string& select,
-                   const std::string& table, const Schema& columns, const std::string& blocks) {
-  const std::string boundary = random_hex(16);
-  std::string form;
-  const auto add = [&](const std::string& name, std::string_view more, std::string_view value) {
-    form += fmt::format("--{}\r\nContent-Disposition: form-data; name=\"{}\"{}\r\n\r\n", boundary,
-                        name, more);
-    form.append(value).append("\r\n");
-  };
-  add("query", "", select);
-  add(table, "; filename=\"keys\"", blocks);
-  form += fmt::format("--{}--\r\n", boundary);
-  return database.output_of(form, "Native",
-                            {{kFormBoundary, boundary},
-                             {table + "_format", "Native"},
-                             {table + "_structure", sql::structure(columns)}});
 }
 
 }  // namespace
@@ -95,7 +77,8 @@ RowStreamPtr FilteredRows::select(
     return std::make_unique<ChainedStream>(result, [=, server = database]() -> RowStreamPtr {
       const std::string blocks = next_keys(*keys);
       if (blocks.empty()) return nullptr;
-      return native_rows(answer_with(*server, text, name, keys->schema(), blocks), result);
+      return native_rows(answer_with(*server, text, {name, keys->schema(), blocks}, "Native"),
+                         result);
     });
   }
   query.select = sql(keys ? filter_sql(table, filter, keys->schema(), among->select)

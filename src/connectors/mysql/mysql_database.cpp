@@ -277,7 +277,9 @@ Strings MysqlDatabase::primary_key(const std::string& table) {
 Schema MysqlDatabase::describe(const std::string& from) {
   return calling_mysql(settings_, [&] {
     const QueryResult result(*connection_, fmt::format("SELECT * FROM {} LIMIT 0", from));
-    return schema_of(*result.rows->getMetaData());
+    Schema columns = schema_of(*result.rows->getMetaData());
+    for (auto& [name, type] : columns) type.nullable |= settings_.null_zero_dates && type.is_time();
+    return columns;
   });
 }
 

@@ -25,10 +25,17 @@ constexpr const char* kJoinByHash =
     "SET sql_safe_updates = 0 /*M! , join_cache_level = 4, join_buffer_size = 16777216, "
     "join_buffer_space_limit = 33554432 */";
 
+/// A target's columns allow NULL only if they say so.
+Connection without_null_zero_dates(Connection connection) {
+  connection.null_zero_dates = false;
+  return connection;
+}
+
 /// A connection on which no value is cut or replaced silently, and tk 0 stays 0.
 class StrictDatabase : public MysqlDatabase {
  public:
-  explicit StrictDatabase(const Connection& connection) : MysqlDatabase(connection) {
+  explicit StrictDatabase(const Connection& connection)
+      : MysqlDatabase(without_null_zero_dates(connection)) {
     // A statement that waits for a lock holds up the table's readers, so it does not wait long.
     MysqlDatabase::execute(
         "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', "
