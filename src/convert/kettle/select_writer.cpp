@@ -69,6 +69,12 @@ std::string select_list(const Strings& items) {
   return text;
 }
 
+struct Cte {
+ size_t node = 0;
+ std::string name;
+ std::string sql;
+};
+
 /// A source or CTE, as one SELECT reads it.
 struct Relation {
   std::string name;
@@ -104,8 +110,9 @@ class SelectWriter {
 
   std::vector<Tag> write(size_t node, const std::vector<Output>& outputs) {
     std::string sql = select(node, outputs);
-    const Strings ctes = spell_each(ctes_, [](const auto& cte) {
-      return fmt::format("{} AS (\n  {}\n)", cte.first, indented(cte.second, "  "));
+    std::ranges::stable_sort(ctes_, {}, &Cte::node);
+ const Strings ctes = spell_each(ctes_, [](const Cte& cte) {
+      return fmt::format("{} AS (\n  {}\n)", cte.name, indented(cte.sql, "  "));
     });
     if (!ctes.empty()) sql = fmt::format("WITH {}\n{}", join(ctes, ",\n"), sql);
     std::vector<Tag> tags;
@@ -251,9 +258,9 @@ class SelectWriter {
     relation.except = taken;
     const std::string sql =
         plan_.nodes[at].kind == Kind::Union ? union_of(at, outputs) : select(at, outputs);
-    auto found = std::ranges::find(ctes_, sql, &decltype(ctes_)::value_type::second);
-    if (found == ctes_.end()) found = ctes_.insert(found, {claim(plan_.nodes[at].name), sql});
-    relation.name = found->first;
+    auto found = std::ranges::find(ctes_, sql, &Cte::sql);
+    if (found == ctes_.end()) found = ctes_.insert(found, {at, claim(plan_.nodes[at].name), sql});
+    relation.name = found->name;
     return relation;
   }
 
@@ -423,7 +430,7 @@ class SelectWriter {
   std::map<size_t, std::vector<size_t>> made_by_;
 
   std::map<size_t, Tag> sources_;
-  std::vector<std::pair<std::string, std::string>> ctes_;
+  std::vector<Cte> ctes_;
   Strings names_;
   size_t selects_ = 0;
   size_t depth_ = 0;

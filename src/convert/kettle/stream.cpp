@@ -237,7 +237,7 @@ void Stream::filter(const std::string& condition) {
   push({.kind = Kind::Filter, .sql = condition});
 }
 
-/// ORDER BY and its kin would take a number for a column's position.
+
 bool Stream::is_constant(const Field& field) const {
   const std::vector<size_t> marks = marks_in(field.sql);
   if (!is_mark(field.sql)) return marks.empty();
@@ -252,7 +252,8 @@ void Stream::sort(const std::vector<SortKey>& keys) {
   order_.clear();
   std::vector<Field> seen;
   for (const SortKey& key : order) {
-    if (is_constant(key.field) || has(sql_of(seen), key.field.sql)) continue;
+    // ORDER BY and its kin would take a number for a column's position.
+ if (is_constant(key.field) || has(sql_of(seen), key.field.sql)) continue;
     order_.push_back(key);
     if (!key.field.ignores_case || is_hardly_text(key.field)) seen.push_back(key.field);
     if (is_unique(seen)) break;
@@ -271,17 +272,17 @@ std::string Stream::order(bool reversed) const {
   return dimsmith::join(terms);
 }
 
-Field Stream::row_number(const std::string& name) {
+Field Stream::row_number(const std::string& name, int64_t first) {
   size_t at = node_;
   while (plan_->nodes[at].only_adds_columns()) at = plan_->nodes[at].inputs[0];
   const bool is_as_read = plan_->nodes[at].kind == Kind::Source && order_.size() == 1 &&
                           !order_[0].descending && order_[0].field.name.empty();
   Value number{.type = ValueType::Integer, .nullable = false};
   if (is_as_read) {
-    number.sql = order_[0].field.sql + (plan_->nodes[at].sql.empty() ? "" : " + 1");
+    number.sql = plus(order_[0].field.sql, plan_->nodes[at].sql.empty() ? first - 1 : first);
   } else {
     number.sql =
-        fmt::format("row_number() OVER ({}{})", order_.empty() ? "" : "ORDER BY ", order());
+        plus(fmt::format("row_number() OVER ({}{})", order_.empty() ? "" : "ORDER BY ", order()), first - 1);
   }
   Field field = is_as_read ? define(name, number) : window(name, number);
   set_unique({field});

@@ -39,7 +39,9 @@ class Stream {
   const std::vector<Field>& fields() const { return fields_; }
   bool is_open() const { return open_.has_value(); }
   bool knows(const std::string& name) const;
-  /// A bound on the number of rows.
+  /// Whether it is one literal, and not NULL, in every row.
+ bool is_constant(const Field& field) const;
+/// A bound on the number of rows.
   uint64_t most_rows() const { return most_rows_; }
   /// If it is one row of constants, their SQL; else nothing.
   Strings only_row() const;
@@ -71,8 +73,8 @@ class Stream {
   std::string order(bool reversed = false) const;
   /// A value from a window function, which may name order().
   Field window(const std::string& name, Value value);
-  /// Counts the rows in their order, from 1.
-  Field row_number(const std::string& name);
+  /// Counts the rows in their order.
+  Field row_number(const std::string& name, int64_t first = 1);
   /// How many rows agree with this one in `keys`.
   Field count_by(const std::string& name, const std::vector<Field>& keys);
   /// `keys`, and if need be one more, so that only neighbouring rows agree in them.
@@ -114,7 +116,7 @@ class Stream {
   Field compute(Plan::Node::Kind kind, const std::string& name, Value value);
   Field unknown(const std::string& name) const;
   Field carried(Field field, size_t join) const;
-  bool is_constant(const Field& field) const;
+  
   bool is_of_open(const Field& field) const;
 
   Plan* plan_;

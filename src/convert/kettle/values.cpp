@@ -186,6 +186,10 @@ Format format_of(const Xml& field) {
   return {field.text("format"), field.text("decimal"), field.text("group")};
 }
 
+std::string plus(const std::string& sql, int64_t term) {
+  return term == 0 ? sql : fmt::format("{} {} {}", sql, term < 0 ? '-' : '+', std::abs(term));
+}
+
 Value null_if_empty(Value text) {
   text.sql = fmt::format("nullIf({}, '')", text.sql);
   text.nullable = true;

@@ -74,6 +74,8 @@ class Values {
 /// From an element with <format>, <decimal> and <group>.
 Format format_of(const Xml& field);
 
+/// SQL that adds a number, unless that is 0.
+std::string plus(const std::string& sql, int64_t term);
 /// For text that may have become empty.
 Value null_if_empty(Value text);
 /// `side` is a trim_type: "none", "left", "right" or "both".

@@ -221,6 +221,10 @@ void calculate(Step& step) {
     if (listed.text("field_name").empty()) continue;
     const Value value = step.attempt([&] { return Calculator(step, rows, listed).result(); });
     const Field field = rows.add(listed.text("field_name"), value);
+    if (listed.text("calc_type") == "ADD_DAYS" && value.is_local && rows.is_constant(rows.field(listed.text("field_a")))) {
+      const Field days = rows.field(listed.text("field_b"));
+      if (days.type == Integer && rows.is_unique({days})) rows.set_unique({field});
+    }
     if (listed.flag("remove")) temporary.push_back(field.name);
   }
   for (const std::string& name : temporary) rows.remove(name);

@@ -81,18 +81,17 @@ void add_sequence(Step& step) {
 
   Stream rows = step.input();
   const std::string name = step.xml.text("valuename");
-  Value value = rows.row_number(name);
+  
   // The counter starts again once it has passed its maximum.
   const bool wraps = increment != 0 && most > -kLargest && most < 999'999'999 &&
                      (increment > 0 ? most > start : most < start);
-  const auto plus = [](int64_t term) {
-    return term == 0 ? "" : fmt::format(" {} {}", term < 0 ? '-' : '+', std::abs(term));
-  };
-  const std::string times = increment == 1 ? "" : fmt::format(" * {}", increment);
+  
   const int64_t period = wraps ? (most - start) / increment + 1 : 0;
   const bool repeats = wraps && static_cast<uint64_t>(period) < rows.most_rows();
-  value.sql = repeats ? fmt::format("({} - 1) % {}{}{}", value.sql, period, times, plus(start))
-                      : value.sql + times + plus(start - increment);
+  const bool only_counts = increment == 1 && !repeats;
+  Value value = rows.row_number(name, only_counts ? start : 0);
+  if (repeats) value.sql += fmt::format(" % {}", period);
+  if (!only_counts) value.sql = plus(fmt::format("{} * {}", value.sql, increment), start);
   const Field field = rows.add(name, value);
   if (!repeats && increment != 0) rows.set_unique({field});
   step.output(rows);

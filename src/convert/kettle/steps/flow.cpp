@@ -26,7 +26,8 @@ std::vector<Field> keys_of(const Step& step, const Stream& rows) {
 }  // namespace
 
 void pass_rows(Step& step) {
-  if (step.has_input()) step.output(step.input());
+  if (!step.has_input() && step.next().empty()) return;
+  step.output(step.has_input() ? step.input() : Stream::generate(step.ktr.conversion.plan, 0));
 }
 
 void block_rows(Step& step) {

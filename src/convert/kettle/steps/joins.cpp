@@ -61,13 +61,13 @@ class TableLookup {
 
     const bool counts = xml_.flag("fail_on_multiple");
     const bool is_sorted = !trim(xml_.text("orderby")).empty();
-    const bool takes_all = !is_by_equality && (counts || is_sorted);
+    const bool takes_all = !is_by_equality;
+ const bool takes_first = is_by_equality && (is_sorted || !(counts || std::ranges::any_of(keys, [&](const Field& key) { return is_primary(key); })));
     if (is_by_equality && counts) table.add(kMatches, table.count_by(kMatches, keys));
-    if (is_by_equality && is_sorted) table.keep_one(keys, Stream::Keep::First);
+    if (takes_first) table.keep_one(keys, Stream::Keep::First);
     const Field row = rows.row_number("_rank");
     const Stream found =
-        rows.join(takes_all   ? Plan::Join::Left
-                  : is_sorted ? Plan::Join::Lookup
+        rows.join(takes_all ? Plan::Join::Left : takes_first ? Plan::Join::Lookup
                               : Plan::Join::AnyLookup,
                   table, [&](const Stream& right) { return condition(rows, right); });
     if (counts) {
@@ -98,6 +98,12 @@ class TableLookup {
                     !order.empty() && link_.type.starts_with("MSSQL") ? " OFFSET 0 ROWS" : "");
     return step_.read({.attributes = {{"connection", link_.name}, {"query", literally(sql)}}},
                       table);
+  }
+
+  /// Whether it is named like the table's own key. If rows share it all the same, any may come first.
+  bool is_primary(const Field& key) const {
+    const std::string table = to_lower(xml_.text("table"));
+    return has({"id", table + "id", table + "_id", "id" + table, "id_" + table}, to_lower(key.name));
   }
 
   /// The database compares the keys, unless the step loads the whole table.

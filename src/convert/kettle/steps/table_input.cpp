@@ -19,9 +19,9 @@ Tag variable_of(const Step& step, const Xml& lookup, size_t count) {
   Strings names;
   for (size_t i = 1; i <= count; ++i)
     names.push_back(count == 1 ? name : fmt::format("{}_{}", name, i));
-  return {.name = "variable",
-          .attributes = {{"name", join(names, ",")}, {"connection", link.name}},
-          .text = query.text()};
+  Tag variable{"variable", {{"name", join(names, ",")}, {"connection", link.name}}, query.text()};
+  if (variable.text.find_first_of("\n<&\"") != std::string::npos) return variable;
+  return variable.set("query", std::exchange(variable.text, ""));
 }
 
 /// A constant as any database reads it: a number, or the text that stands first in its SQL.
