@@ -131,7 +131,8 @@ bool Select::respell_columns() {
       for (size_t at = 0;
            spelling != column.name && (at = find_word(rest, column.name)) != kNowhere;) {
         const std::string_view found = rest.substr(at, column.name.size());
-        if (spelling.empty() || found == column.name) spelling = found;
+        const bool is_alias = at >= 4 && equals_ignoring_case(rest.substr(at - 4, 4), " as ");
+        if (!is_alias && (spelling.empty() || found == column.name)) spelling = found;
         rest.remove_prefix(at + std::max<size_t>(found.size(), 1));
       }
       if (spelling.empty() || has(names_of(columns), spelling)) continue;

@@ -22,6 +22,8 @@ const Files kEveryElement = {
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"
      "<source name='s' file='s.csv'><column name='a' type='String'/></source>"
      "<source name='u' url='https://h/u.csv'><header name='a' value='b'/></source>"
+     "<source name='q' connection='m'><query>SELECT 1</query></source>"
+     "<variable name='v' connection='m'>SELECT 1</variable>"
      "<select>SELECT 1</select><check name='c'>SELECT 1</check></transform>"},
     {"transforms/u.xml",
      "<transform><source name='s' file='s.csv'/><select>SELECT 1</select><check name='c'>SELECT "

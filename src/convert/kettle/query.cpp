@@ -199,6 +199,8 @@ void Query::find_table(const std::vector<Item>& items) {
       std::none_of(tokens_.begin() + static_cast<ptrdiff_t>(from_), tokens_.end(),
                    [](const SqlToken& token) {
                      return token.role == Role::Comment ||
+                            (token.role == Role::Literal &&
+                             token.text.find_first_of("\t\n") != std::string::npos) ||
                             is_any_of(token, {"group", "order", "limit", "having", "union",
                                               "except", "intersect", "minus", "for", "fetch",
                                               "offset", "window", "lock"});

@@ -70,9 +70,9 @@ std::string select_list(const Strings& items) {
 }
 
 struct Cte {
- size_t node = 0;
- std::string name;
- std::string sql;
+  size_t node = 0;
+  std::string name;
+  std::string sql;
 };
 
 /// A source or CTE, as one SELECT reads it.
@@ -111,7 +111,7 @@ class SelectWriter {
   std::vector<Tag> write(size_t node, const std::vector<Output>& outputs) {
     std::string sql = select(node, outputs);
     std::ranges::stable_sort(ctes_, {}, &Cte::node);
- const Strings ctes = spell_each(ctes_, [](const Cte& cte) {
+    const Strings ctes = spell_each(ctes_, [](const Cte& cte) {
       return fmt::format("{} AS (\n  {}\n)", cte.name, indented(cte.sql, "  "));
     });
     if (!ctes.empty()) sql = fmt::format("WITH {}\n{}", join(ctes, ",\n"), sql);
@@ -331,9 +331,9 @@ class SelectWriter {
       if (is_computed || own->name != name) block.output_names.push_back(name);
     }
     size_t at = skip_idle(node, block.uses);
-    for (bool is_first = true; !block.is_sealed; is_first = false) {
+    while (!block.is_sealed) {
       const Kind kind = plan_.nodes[at].kind;
-      if (kind == Kind::Source || kind == Kind::Union || (!is_first && !fits(at, block))) break;
+      if (kind == Kind::Source || kind == Kind::Union || !fits(at, block)) break;
       absorb(at, block);
 
       at = skip_idle(plan_.nodes[at].inputs[0], block.uses);

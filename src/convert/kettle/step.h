@@ -15,6 +15,7 @@ struct Conversion {
   NewProject& project;
   Plan plan;
   std::vector<Tag> transforms;  ///< In run order.
+  size_t files = 0;             ///< How many have been converted, with each call of a mapping.
   size_t depth = 0;             ///< How many files are being converted.
 };
 

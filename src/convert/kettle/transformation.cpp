@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMostSteps = 1000;
 constexpr size_t kDeepestMapping = 10;
+constexpr size_t kMostMappings = 200;
 
 struct Hop {
   std::string from;
@@ -166,6 +167,8 @@ Ktr open_ktr(Conversion& conversion, const fs::path& file, const Scope& outer,
 void convert_steps(Ktr& ktr) {
   Conversion& conversion = ktr.conversion;
   if (conversion.depth == kDeepestMapping) fail("mappings nest more than {} deep", kDeepestMapping);
+  if (++conversion.files > kMostMappings)
+    fail("mappings are called more than {} times", kMostMappings);
   const size_t refusals = conversion.project.refusals().size();
   Walk walk(ktr);
   ++conversion.depth;

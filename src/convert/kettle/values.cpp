@@ -128,6 +128,9 @@ Value Values::from_text(const Value& text, ValueType type, const Format& format)
   if (type == Date) {
     value.sql = fmt::format("parseDateTime64InJodaSyntax(trim({}), {}{})", text.sql,
                             text_literal(joda_mask(format.mask)), zone_argument());
+    // That function fails on NULL.
+    if (text.nullable)
+      value.sql = fmt::format("if({} IS NULL, NULL, {})", operand(text.sql), value.sql);
   } else if (type == Boolean) {
     value.sql = fmt::format("toBool(lower({}) IN ('y', 'yes', 'true', '1'))", text.sql);
   } else if (is_numeric(type)) {
@@ -165,7 +168,8 @@ Value Values::convert(const Value& value, ValueType type, const Format& format) 
   } else if (type == Integer && value.type == Number) {
     result.sql = fmt::format("toInt64(floor({} + 0.5))", operand(value.sql));
   } else if (type == Integer && value.type == Unknown && !is_hardly_text(value)) {
-    result.sql = fmt::format("toInt64(round(toDecimal128({}, 1)))", value.sql);
+    result.sql =
+        fmt::format("toInt64(floor(toDecimal128({}, 9) + toDecimal32(0.5, 1)))", value.sql);
   } else if (type == Number && value.type == BigNumber) {
     // By way of text, since a division by a power of ten may miss the nearest float.
     result.sql = fmt::format("toFloat64(toString({}))", value.sql);

@@ -21,6 +21,12 @@
     <step type="Constant"><fields><field name="k" type="Integer" nullif="7"/></fields></step>
     <rows>oslo|4|7 ; bern|5|7</rows>
   </case>
+  <case name="letter_case">
+    <read>SELECT ID, BORN FROM person WHERE id = 2</read>
+    <step type="Calculator"><calculation field_name="day" calc_type="REMOVE_TIME_FROM_DATE" field_a="Born" value_type="String"/></step>
+    <step type="SelectValues"><fields><field name="Id" rename="id"/><field name="DAY"/></fields></step>
+    <rows>2|1955/03/07 00:00:00.000</rows>
+  </case>
   <case name="variables">
     <read variables_active="Y">SELECT id, '$[41]' AS a FROM %%TABLE%% WHERE town = '${TOWN}' -- ${NONE}</read>
     <step type="GetVariable"><fields><field name="v" variable="in ${TOWN}" type="String"/></fields></step>
@@ -74,6 +80,7 @@
   <case name="workbook">
     <step type="ExcelInput" header="Y" noempty="Y">
       <file name="${Internal.Entry.Current.Directory}/prices.xlsx"/>
+      <sheets><sheet startrow="2"/></sheets>
       <fields>
         <field name="n" type="Integer"/><field name="a" type="String"/><field name="zip" type="String"/>
         <field name="price" type="Number"/><field name="day" type="Date"/><field name="seen" type="Date"/>
@@ -346,6 +353,12 @@
     <step type="ScriptValueMod"><jsScripts><jsScript jsScript_type="0" jsScript_script="var x; if (id > 1) x = 1"/></jsScripts>
       <fields><field name="x" type="Integer"/></fields></step>
     <refusal>the variable x is not set for every row</refusal>
+  </case>
+  <case name="looks_up_what_it_writes">
+    <read>SELECT id FROM person</read>
+    <step type="TableOutput" connection="dw" table="written"/>
+    <step type="DBLookup" connection="dw"><lookup table="written"><key name="id" field="id" condition="="/></lookup></step>
+    <refusal>an earlier step writes its table</refusal>
   </case>
   <case name="calls_itself">
     <step type="Mapping" filename="${Internal.Entry.Current.Directory}/calls_itself.ktr"/>

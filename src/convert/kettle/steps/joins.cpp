@@ -6,9 +6,18 @@
 namespace dimsmith::kettle {
 namespace {
 
+/// The engine joins no float with a 64-bit integer.
+Field comparable_with(Field key, const Field& other) {
+  if (key.type == ValueType::Unknown && other.type == ValueType::Number)
+    key.sql = fmt::format("toFloat64({})", key.sql);
+  return key;
+}
+
 /// Kettle converts the second to the type of the first, and compares as the first does.
 std::string keys_match(const Step& step, Field first, Field second) {
   if (second.type != ValueType::Unknown) second = step.values.convert(second, first.type);
+  first = comparable_with(first, second);
+  second = comparable_with(second, first);
   if (first.ignores_case && !is_hardly_text(first)) {
     second.sql = folded({.sql = second.sql, .type = second.type});
     first.sql = folded(first);
@@ -62,13 +71,17 @@ class TableLookup {
     const bool counts = xml_.flag("fail_on_multiple");
     const bool is_sorted = !trim(xml_.text("orderby")).empty();
     const bool takes_all = !is_by_equality;
- const bool takes_first = is_by_equality && (is_sorted || !(counts || std::ranges::any_of(keys, [&](const Field& key) { return is_primary(key); })));
+    const bool takes_first =
+        is_by_equality &&
+        (is_sorted ||
+         !(counts || std::ranges::any_of(keys, [&](const Field& key) { return is_primary(key); })));
     if (is_by_equality && counts) table.add(kMatches, table.count_by(kMatches, keys));
     if (takes_first) table.keep_one(keys, Stream::Keep::First);
     const Field row = rows.row_number("_rank");
     const Stream found =
-        rows.join(takes_all ? Plan::Join::Left : takes_first ? Plan::Join::Lookup
-                              : Plan::Join::AnyLookup,
+        rows.join(takes_all     ? Plan::Join::Left
+                  : takes_first ? Plan::Join::Lookup
+                                : Plan::Join::AnyLookup,
                   table, [&](const Stream& right) { return condition(rows, right); });
     if (counts) {
       const Field matches = takes_all ? rows.count_by(kMatches, {row}) : found.field(kMatches);
@@ -89,6 +102,16 @@ class TableLookup {
 
   Stream read() const {
     const std::string table = link_.stored_name(step_.scope().paste(xml_.text("table")));
+    for (const Tag& transform : step_.ktr.conversion.transforms) {
+      const Tag& target = transform.children.back();
+      const std::string written = target.get(target.name == "table" ? "name" : "table");
+      if (target.name != "source" && target.get("connection") == link_.name &&
+          equals_ignoring_case(written, table)) {
+        step_.refuse(
+            "an earlier step writes its table; move the lookup to a transformation that runs "
+            "later");
+      }
+    }
     const std::string order(trim(xml_.text("orderby")));
     if (order.empty() && link_.scheme != "odbc") return step_.read_table(link_, table);
     const std::string name =
@@ -100,10 +123,12 @@ class TableLookup {
                       table);
   }
 
-  /// Whether it is named like the table's own key. If rows share it all the same, any may come first.
+  /// Whether it is named like the table's own key. If rows share it all the same, any may come
+  /// first.
   bool is_primary(const Field& key) const {
     const std::string table = to_lower(xml_.text("table"));
-    return has({"id", table + "id", table + "_id", "id" + table, "id_" + table}, to_lower(key.name));
+    return has({"id", table + "id", table + "_id", "id" + table, "id_" + table},
+               to_lower(key.name));
   }
 
   /// The database compares the keys, unless the step loads the whole table.
@@ -120,12 +145,19 @@ class TableLookup {
   }
 
   std::string condition(const Stream& rows, const Stream& table) const {
+    const bool has_equality = std::ranges::any_of(
+        xml_.all("key"), [](const Xml& key) { return key.text("condition") == "="; });
     Strings terms;
     for (const Xml& key : xml_.all("key")) {
       const std::string sign = key.text("condition");
       if (sign.starts_with("IS ")) continue;
-      const Field column = table.field(link_.stored_name(key.text("field")));
       const Field field = rows.field(key.text("name"));
+      const Field column =
+          comparable_with(table.field(link_.stored_name(key.text("field"))), field);
+      if (!has_equality && terms.empty()) {
+        // The engine wants an equality in each outer join.
+        terms.push_back(fmt::format("ignore({}) = ignore({})", column.sql, field.sql));
+      }
       const auto side = [&](const Field& each) {
         if (field.type == ValueType::Date) return step_.values.local(each);
         const bool folds = ignores_case(field) && (sign == "=" || field.type == ValueType::String);
