@@ -59,7 +59,7 @@ class Shaper {
 
   /// An expression's SQL, or the column in which the database has worked it out.
   std::string value_of(const AttributeRule& rule) const {
-    const std::string computed =
+    std::string computed =
         computed_column(static_cast<size_t>(&rule - dictionary_.attributes.data()));
     if (find_named(given_, computed) != nullptr) return computed;
     std::string value = sql::subquery(rule.expression.render(sql::text));

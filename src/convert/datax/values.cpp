@@ -9,7 +9,7 @@ namespace {
 
 std::string constant(const std::string& text, ValueType type, const std::string& date_pattern,
                      const std::string& timezone) {
-  const std::string quoted = sql::text(text);
+  std::string quoted = sql::text(text);
   switch (type) {
     case ValueType::Text: return quoted;
     case ValueType::Long:

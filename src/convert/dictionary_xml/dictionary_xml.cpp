@@ -16,7 +16,7 @@ using Role = ForeignColumn::Role;
 
 /// Empty for the type's own.
 std::string default_of(const ConfigNode& node, const Type& type, const std::string& timezone) {
-  const std::string value =
+  std::string value =
       type.kind == Kind::String && node.text() != node.raw() ? literally(node.raw()) : node.text();
   if (!value.empty() && trim(value).empty())
     fail("a <null_value> of only white space is not supported");
