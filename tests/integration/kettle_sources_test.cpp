@@ -10,19 +10,22 @@ namespace {
 
 using Catch::Contains;
 
-TEST_CASE("a source takes values from a query, numbers its rows and reads '' as NULL", "[sources]") {
+TEST_CASE("a source takes values from a query, numbers its rows and reads '' as NULL",
+          "[sources]") {
   const System system = GENERATE(values(kSqlSystems));
   const TestDatabase database(system);
   INFO(database.system_name());
   const std::string instant = system == System::Postgres ? "timestamptz" : "TIMESTAMP NULL";
   // 10:00 in the connection's zone, as each system takes it for that type.
-  const std::string ten = system == System::Sqlite ? "'2024-01-01 10:00:00'"
+  const std::string ten = system == System::Sqlite     ? "'2024-01-01 10:00:00'"
                           : system == System::Postgres ? "'2024-01-01 01:00:00+00'"
                                                        : "FROM_UNIXTIME(1704070800)";
-  database.execute({fmt::format("CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(9), seen {})", instant),
-                    fmt::format("INSERT INTO t VALUES (1, '', {0}), (2, 'x', {0})", ten)});
+  database.execute(
+      {fmt::format("CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(9), seen {})", instant),
+       fmt::format("INSERT INTO t VALUES (1, '', {0}), (2, 'x', {0})", ten)});
   TestProject project;
-  project.write("dimsmith.xml", "<project>" + database.xml("db", R"(timezone="Asia/Tokyo")") + "</project>");
+  project.write("dimsmith.xml",
+                "<project>" + database.xml("db", R"(timezone="Asia/Tokyo")") + "</project>");
   project.write("transforms/copied.xml", R"(<transform>
       <variable name="last,since" connection="db">
         SELECT coalesce(max(id), -1), coalesce(max(seen), '2024-01-01 09:00:00') FROM copied
@@ -33,9 +36,11 @@ TEST_CASE("a source takes values from a query, numbers its rows and reads '' as 
       <table connection="db" mode="append"/>
     </transform>)");
   project.succeed({"load"});
-  database.execute({fmt::format("INSERT INTO t VALUES (3, 'y', {}), (4, 'old', '2023-12-01 00:00:00')", ten)});
+  database.execute(
+      {fmt::format("INSERT INTO t VALUES (3, 'y', {}), (4, 'old', '2023-12-01 00:00:00')", ten)});
   project.succeed({"load"});
-  CHECK(database.lines("SELECT id, a, n FROM copied ORDER BY id") == Strings{"1|NULL|2", "2|x|1", "3|y|1"});
+  CHECK(database.lines("SELECT id, a, n FROM copied ORDER BY id") ==
+        Strings{"1|NULL|2", "2|x|1", "3|y|1"});
 }
 
 TEST_CASE("a variable's query must give one row, and its name must stand bare", "[sources]") {
@@ -43,10 +48,12 @@ TEST_CASE("a variable's query must give one row, and its name must stand bare", 
   database.execute({"CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1), (2)"});
   TestProject project;
   project.write("dimsmith.xml", "<project>" + database.xml("db") + "</project>");
-  const auto write = [&](const std::string& name, const std::string& query, const std::string& rest) {
+  const auto write = [&](const std::string& name, const std::string& query,
+                         const std::string& rest) {
     project.write("transforms/" + name + ".xml",
                   fmt::format(R"(<transform><variable name="v" connection="db" query="{}"/>
-                                   <source name="t" connection="db" table="t" {}/></transform>)", query, rest));
+                                   <source name="t" connection="db" table="t" {}/></transform>)",
+                              query, rest));
   };
   write("none", "SELECT id FROM t WHERE id > 2", "");
   write("many", "SELECT id FROM t", "");
@@ -55,8 +62,9 @@ TEST_CASE("a variable's query must give one row, and its name must stand bare", 
   write("null", "SELECT NULL", R"(where="id > ${v}")");
   CHECK_THAT(project.fail_with(1, {"load"}),
              Contains("its query gives no row") && Contains("its query gives several rows") &&
-                 Contains("its query gives 2 columns") && Contains("it has a column 'ID' already") &&
-                 Contains("'v' is NULL") && !Contains("transform 'null'"));
+                 Contains("its query gives 2 columns") &&
+                 Contains("it has a column 'ID' already") && Contains("'v' is NULL") &&
+                 !Contains("transform 'null'"));
   write("null", "SELECT 1", R"(where="id LIKE '${v}%'")");
   CHECK_THAT(project.fail_with(2, {"load"}), Contains("a <variable> is a whole value"));
 }
@@ -75,7 +83,8 @@ TEST_CASE("a converted project keeps variables, and no password or unused connec
   project.environment["KETTLE_HOME"] = project.path();
   project.write(".kettle/kettle.properties",
                 "db.host=crm1\nSECRET=Encrypted 2be98afc86aa7f2e4bb18bd63c99dbdde\nPORT=1\n");
-  project.write(".kettle/shared.xml", R"(<sharedobjects><connection><name>CRM</name><type>MYSQL</type>
+  project.write(".kettle/shared.xml",
+                R"(<sharedobjects><connection><name>CRM</name><type>MYSQL</type>
       <server>${db.host}</server><port>${PORT}</port><database>${BASE}</database>
       <username>etl</username><password>${SECRET}</password></connection></sharedobjects>)");
   project.write("a.ktr", R"(<transformation>
@@ -94,8 +103,10 @@ TEST_CASE("a converted project keeps variables, and no password or unused connec
           <key><name>town_id</name><field>id</field><condition>=</condition></key>
           <value><name>name</name><rename>town</rename></value></lookup></step>
     </transformation>)");
-  CHECK_THAT(project.succeed({"convert", project.path("a.ktr"), "--param", "TABLE=person", "--param", "KIND=new"}),
-             Contains("the value of TABLE was pasted in") && Contains("set DW_GEO_PASSWORD, SECRET."));
+  CHECK_THAT(
+      project.succeed(
+          {"convert", project.path("a.ktr"), "--param", "TABLE=person", "--param", "KIND=new"}),
+      Contains("the value of TABLE was pasted in") && Contains("set DW_GEO_PASSWORD, SECRET."));
   CHECK(project.read("dimsmith.xml") == R"(<project>
   <connection name="crm" url="mysql://etl@${db_host:-crm1}:${PORT:-3307}/${BASE}"
               password="${SECRET}"/>

@@ -29,13 +29,17 @@ std::string sqlite_connection(const std::string& name, const TestDatabase& datab
 /// The .ktr that a case stands for.
 std::string ktr_of(pugi::xml_node test, const std::string& connections) {
   pugi::xml_document ktr;
-  ktr.load_string(fmt::format(R"(<transformation><info><parameters/></info>{}<order/></transformation>)", connections).c_str());
+  ktr.load_string(
+      fmt::format(R"(<transformation><info><parameters/></info>{}<order/></transformation>)",
+                  connections)
+          .c_str());
   pugi::xml_node root = ktr.first_child();
   for (const pugi::xml_node each : test.parent().children("parameter")) {
     root.child("info").child("parameters").append_copy(each);
   }
   for (const pugi::xml_node each : test.children()) root.append_copy(each);
-  const std::string output = fmt::format(R"(<step type="TableOutput" connection="dw" table="{}"/>)", test.attribute("name").value());
+  const std::string output = fmt::format(R"(<step type="TableOutput" connection="dw" table="{}"/>)",
+                                         test.attribute("name").value());
   if (!test.child("rows").empty()) root.append_buffer(output.data(), output.size());
 
   std::string previous;
@@ -49,8 +53,10 @@ std::string ktr_of(pugi::xml_node test, const std::string& connections) {
       previous.clear();
     }
     if (step.name() != std::string("step")) continue;
-    if (!step.attribute("name")) step.append_attribute("name") = fmt::format("step {}", ++count).c_str();
-    for (const std::string& from : split(step.attribute("after").as_string(previous.c_str()), ',')) {
+    if (!step.attribute("name"))
+      step.append_attribute("name") = fmt::format("step {}", ++count).c_str();
+    for (const std::string& from :
+         split(step.attribute("after").as_string(previous.c_str()), ',')) {
       if (from.empty()) continue;
       pugi::xml_node hop = root.child("order").append_child("hop");
       hop.append_attribute("from") = from.c_str();
@@ -85,7 +91,8 @@ TEST_CASE("converted Kettle steps give Kettle's rows, or are refused", "[kettle]
   Strings bad = {"convert"};
   for (const pugi::xml_node test : cases.children("case")) {
     const std::string file = test.attribute("name").value() + std::string(".ktr");
-    project.write(file, ktr_of(test, sqlite_connection("db", source) + sqlite_connection("dw", target)));
+    project.write(file,
+                  ktr_of(test, sqlite_connection("db", source) + sqlite_connection("dw", target)));
     (test.child("rows").empty() ? bad : good).push_back(project.path(file));
   }
 

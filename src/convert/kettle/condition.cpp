@@ -86,7 +86,7 @@ std::string comparison(const Value& left, const std::string& sign, const Value& 
   if (sign == "=") return same(left, right);
   const std::string a = operand(left.sql);
   const std::string b = operand(right.sql);
-  const std::string plain = fmt::format("{} {} {}", a, sign, b);
+  std::string plain = fmt::format("{} {} {}", a, sign, b);
   if (!left.nullable && !right.nullable) return plain;
   if (sign == "<>") return negation(same(left, right));
   if (!right.nullable) return fmt::format("ifNull({}, {})", plain, sign[0] == '<');

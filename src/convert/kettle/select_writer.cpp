@@ -53,7 +53,7 @@ std::string indented(std::string_view text, std::string_view margin) {
 
 /// Columns share lines; an expression has its own unless all fit on one.
 std::string select_list(const Strings& items) {
-  const std::string line = "SELECT " + join(items);
+  std::string line = "SELECT " + join(items);
   if (line.size() <= kWidth && !contains(line, "\n")) return line;
   std::string text = "SELECT";
   size_t column = kWidth;

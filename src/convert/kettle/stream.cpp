@@ -226,17 +226,18 @@ void Stream::remove(const std::string& name) {
   std::erase_if(fields_, named(name));
 }
 
-void Stream::select(const std::vector<Field>& fields) {
-  const std::vector<Field> chosen = fields;
+void Stream::select(std::vector<Field> fields) {
   fields_.clear();
   open_.reset();
-  for (const Field& field : chosen) add(field.name, field);
+  for (Field& field : fields) {
+    const std::string name = field.name;
+    add(name, std::move(field));
+  }
 }
 
 void Stream::filter(const std::string& condition) {
   push({.kind = Kind::Filter, .sql = condition});
 }
-
 
 bool Stream::is_constant(const Field& field) const {
   const std::vector<size_t> marks = marks_in(field.sql);
@@ -253,7 +254,7 @@ void Stream::sort(const std::vector<SortKey>& keys) {
   std::vector<Field> seen;
   for (const SortKey& key : order) {
     // ORDER BY and its kin would take a number for a column's position.
- if (is_constant(key.field) || has(sql_of(seen), key.field.sql)) continue;
+    if (is_constant(key.field) || has(sql_of(seen), key.field.sql)) continue;
     order_.push_back(key);
     if (!key.field.ignores_case || is_hardly_text(key.field)) seen.push_back(key.field);
     if (is_unique(seen)) break;
@@ -282,7 +283,8 @@ Field Stream::row_number(const std::string& name, int64_t first) {
     number.sql = plus(order_[0].field.sql, plan_->nodes[at].sql.empty() ? first - 1 : first);
   } else {
     number.sql =
-        plus(fmt::format("row_number() OVER ({}{})", order_.empty() ? "" : "ORDER BY ", order()), first - 1);
+        plus(fmt::format("row_number() OVER ({}{})", order_.empty() ? "" : "ORDER BY ", order()),
+             first - 1);
   }
   Field field = is_as_read ? define(name, number) : window(name, number);
   set_unique({field});

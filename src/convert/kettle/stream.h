@@ -40,8 +40,8 @@ class Stream {
   bool is_open() const { return open_.has_value(); }
   bool knows(const std::string& name) const;
   /// Whether it is one literal, and not NULL, in every row.
- bool is_constant(const Field& field) const;
-/// A bound on the number of rows.
+  bool is_constant(const Field& field) const;
+  /// A bound on the number of rows.
   uint64_t most_rows() const { return most_rows_; }
   /// If it is one row of constants, their SQL; else nothing.
   Strings only_row() const;
@@ -61,7 +61,7 @@ class Stream {
   /// Puts those fields before the others, in place of any of their names.
   void put_first(const std::vector<Field>& fields);
   /// Leaves only those fields, in that order.
-  void select(const std::vector<Field>& fields);
+  void select(std::vector<Field> fields);
 
   /// Keeps the rows for which the condition is true, and not NULL.
   void filter(const std::string& condition);
@@ -116,7 +116,7 @@ class Stream {
   Field compute(Plan::Node::Kind kind, const std::string& name, Value value);
   Field unknown(const std::string& name) const;
   Field carried(Field field, size_t join) const;
-  
+
   bool is_of_open(const Field& field) const;
 
   Plan* plan_;

@@ -102,7 +102,7 @@ class Calculator {
   }
 
   Value unconverted() {
-    const Field a = field(0);
+    Field a = field(0);
     if (kind_ == "COPY_FIELD") return a;
     if (kind_ == "NVL") {
       const Value b = field(1).type == Unknown ? field(1) : values_.convert(field(1), a.type);
@@ -221,7 +221,8 @@ void calculate(Step& step) {
     if (listed.text("field_name").empty()) continue;
     const Value value = step.attempt([&] { return Calculator(step, rows, listed).result(); });
     const Field field = rows.add(listed.text("field_name"), value);
-    if (listed.text("calc_type") == "ADD_DAYS" && value.is_local && rows.is_constant(rows.field(listed.text("field_a")))) {
+    if (listed.text("calc_type") == "ADD_DAYS" && value.is_local &&
+        rows.is_constant(rows.field(listed.text("field_a")))) {
       const Field days = rows.field(listed.text("field_b"));
       if (days.type == Integer && rows.is_unique({days})) rows.set_unique({field});
     }

@@ -81,11 +81,11 @@ void add_sequence(Step& step) {
 
   Stream rows = step.input();
   const std::string name = step.xml.text("valuename");
-  
+
   // The counter starts again once it has passed its maximum.
   const bool wraps = increment != 0 && most > -kLargest && most < 999'999'999 &&
                      (increment > 0 ? most > start : most < start);
-  
+
   const int64_t period = wraps ? (most - start) / increment + 1 : 0;
   const bool repeats = wraps && static_cast<uint64_t>(period) < rows.most_rows();
   const bool only_counts = increment == 1 && !repeats;

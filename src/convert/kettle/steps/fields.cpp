@@ -56,7 +56,7 @@ void fill_null(const Step& step, Stream& rows, Field field, const std::string& t
 
 /// The text that a Value mapper step looks up.
 std::string mapped_text(const Step& step, const Field& field, const Strings& sources) {
-  const std::string text = step.values.plain_text(field).sql;
+  std::string text = step.values.plain_text(field).sql;
   if (field.type != ValueType::Unknown || (!has(sources, "Y") && !has(sources, "N"))) return text;
   // Kettle reads a BOOLEAN or a TINYINT(1) as Y or N.
   return fmt::format(

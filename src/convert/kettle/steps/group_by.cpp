@@ -24,7 +24,7 @@ const std::map<std::string, Aggregate> kAggregates = {
 
 Value aggregate_of(const Step& step, const Xml& field, Stream& rows) {
   const std::string kind = field.text("type");
-  const Field subject = kind == "COUNT_ANY" ? Field() : rows.field(field.text("subject"));
+  Field subject = kind == "COUNT_ANY" ? Field() : rows.field(field.text("subject"));
   const std::string rank = rows.row_number("_rank").sql;
   if (kind == "CONCAT_COMMA" || kind == "CONCAT_STRING") {
     const std::string separator =

@@ -9,8 +9,8 @@ namespace {
 /// A file that is not where the step says may lie beside its caller.
 fs::path file_of(const Step& step) {
   const bool is_by_name = step.xml.text("filename").empty();
-  const fs::path stated = is_by_name ? step.scope().folder() / (step.pasted("trans_name") + ".ktr")
-                                     : step.scope().locate(step.xml.text("filename"));
+  fs::path stated = is_by_name ? step.scope().folder() / (step.pasted("trans_name") + ".ktr")
+                               : step.scope().locate(step.xml.text("filename"));
   if (fs::is_regular_file(stated)) return stated;
   fs::path beside =
       step.scope().folder() / fs::path(replace_all(stated.string(), "\\", "/")).filename();
@@ -49,8 +49,8 @@ void call_mapping(Step& step) {
   Ktr inner = open_mapping(step);
   std::vector<Xml> inputs = step.xml.all("mappings/input/mapping");
   if (inputs.empty()) inputs.emplace_back();
-  std::ranges::stable_partition(inputs,
-                                [](const Xml& each) { return !each.text("input_step").empty(); });
+  std::stable_partition(inputs.begin(), inputs.end(),
+                        [](const Xml& each) { return !each.text("input_step").empty(); });
   for (const Xml& input : inputs) {
     if (!step.has_input()) break;
     const std::string from = input.text("input_step");
