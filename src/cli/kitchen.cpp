@@ -165,7 +165,11 @@ class KettleRun {
     invocation_.options["allow-deletes"] = {""};
     Strings& parameters = invocation_.options["param"];
     for (const auto& [name, value] : flags.parameters) parameters.push_back(name + "=" + value);
-    for (const auto& [name, value] : project.secrets()) parameters.push_back(name + "=" + value);
+    for (const auto& [name, value] : project.secrets()) {
+      // Not before now: refusals quote no password, and stars in their paths would give one away.
+      register_secret(value);
+      parameters.push_back(name + "=" + value);
+    }
     if (run_job(invocation_, job, false) == Exit::Done) return Exit::Done;
     if (!is_pan_) return Exit::Failed;
     if (!reaches_all_servers(invocation_.project())) return kCannotStart;

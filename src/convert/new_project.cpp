@@ -8,7 +8,6 @@
 
 #include "base/digest.h"
 #include "base/error.h"
-#include "base/secrets.h"
 #include "project/project.h"
 #include "project/project_file.h"
 #include "project/project_folder.h"
@@ -114,7 +113,6 @@ std::string NewProject::connect(Tag connection, const std::string& password) {
 }
 
 std::string NewProject::variable_for(std::string_view wish, const std::string& secret) {
-  register_secret(secret);
   const std::string name = numbered(variable_name(wish), [&](const std::string& each) {
     return find_word(stored_settings_, "${" + each) == std::string::npos &&
            secrets_.try_emplace(each, secret).first->second == secret;

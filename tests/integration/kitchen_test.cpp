@@ -233,6 +233,11 @@ TEST_CASE("all that a Kettle job cannot be is refused in one message", "[kitchen
   }
   CHECK(kitchen.take_trace().empty());
   CHECK(fs::is_empty(kitchen.path("tmp")));
+
+  // Stars in a name would tell the password.
+  kitchen.write(".kettle/kettle.properties", "PORT=1\nDB_PASSWORD=main\n");
+  CHECK_THAT(kitchen.fail_with(7, {"kitchen", "-file=etl/main.kjb"}),
+             Contains("main.kjb: entry 'mail'") && !Contains("***"));
 }
 
 TEST_CASE("kitchen and pan take Kettle's flags and give its exit codes", "[kitchen]") {
