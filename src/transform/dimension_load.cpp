@@ -17,11 +17,15 @@ std::optional<Micros> open_end_of(Engine& engine, const DimensionTable& table,
   const Type& type = layout.end.after.type;
   const Zone zone = native::zone_of(type, layout.table.zone);
   if (table.exists() && !table.is_recorded()) {
-    const StoredRows newest = read_versions(engine, table.target(), layout,
-                                            {{layout.is_open()}, nullptr, layout.tk.after.name});
-    for (const TextRow& row : engine.texts(
-             fmt::format("SELECT {} FROM ({})", micros_of("finish", type), newest.select))) {
-      return row[0] ? parse_number<Micros>(*row[0]) : std::nullopt;
+    // All open rows are read only if the one with the highest tk is an unknown row.
+    for (const std::string& highest : {layout.tk.after.name, std::string()}) {
+      const StoredRows open =
+          read_versions(engine, table.target(), layout, {{layout.is_open()}, nullptr, highest});
+      for (const TextRow& row :
+           engine.texts(fmt::format("SELECT {} FROM ({}) ORDER BY tk DESC LIMIT 1",
+                                    micros_of("finish", type), open.select))) {
+        return row[0] ? parse_number<Micros>(*row[0]) : std::nullopt;
+      }
     }
   }
   const std::optional<Micros> reading = table.state().open_end;
