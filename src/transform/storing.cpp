@@ -15,6 +15,7 @@ namespace dimsmith {
 namespace {
 
 constexpr int kWidestDecimal = 76;
+constexpr int kUnstatedScale = 18;
 
 /// An expression of the engine's, and its type.
 struct TypedSql {
@@ -50,10 +51,14 @@ class Rounding {
   TypedSql to_text(const TypedSql& value, const StoredColumn& column) const {
     const auto& [sql, type] = value;
     const std::string declared = to_lower(column.declared);
+    if (column.takes_any_type && (type.kind == Kind::Integer || type.kind == Kind::Float))
+      return value;
     switch (type.kind) {
       case Kind::Bool:
         return text(fmt::format("multiIf({0}, 'Y', NOT {0}, 'N', NULL)", sql), value);
       case Kind::Decimal:
+        // A number without a stated scale is read with a long one, which nobody wants printed.
+        if (type.scale >= kUnstatedScale) return text(fmt::format("toString({})", sql), value);
         return text(fmt::format("toDecimalString({}, {})", sql, type.scale), value);
       case Kind::DateTime:
         return text(fmt::format(R"(replaceRegexpOne(toString({}, {}), '\\.0*$', ''))", sql, zone_),
@@ -62,6 +67,8 @@ class Rounding {
         if (!declared.starts_with("char(") && !declared.starts_with("character(")) return value;
         if (column.takes_any_type) return value;
         return text(fmt::format("trimRight({})", sql), value);
+      case Kind::Integer:
+      case Kind::Float: return text(convert(sql, type, Type::text()).value, value);
       default: return value;
     }
   }
@@ -75,7 +82,10 @@ class Rounding {
     const std::string printed = fmt::format("trimBoth(toString({}))", value.sql);
     if (to.kind == Kind::Float) {
       if (!is_number) return text(printed, value);
-      return {from.kind == Kind::Float ? value.sql : fmt::format("toFloat64({})", printed),
+      // A driver reads a single's 0.1 as it is printed, not as 0.10000000149.
+      return {from.kind == Kind::Float && from.bits >= to.bits
+                  ? value.sql
+                  : fmt::format("toFloat64({})", printed),
               to.with_nullable(from.nullable)};
     }
     if (from.is_exact_number() && from.scale <= to.scale) return value;
@@ -229,6 +239,78 @@ Table with_keys_respelled(Engine& engine, const Destination& destination, const 
   return engine.store(sql::renamed(select, names_of(rows.schema)), rows.schema);
 }
 
+/// MySQL's BOOLEAN is a TINYINT.
+bool may_be_flag(const Type& type) {
+  return type.kind == Kind::Bool || (type.kind == Kind::Integer && type.bits == 8);
+}
+
+/// What a text says when it is read as a number or a Bool. NULL if it is none.
+std::string meaning_of(const std::string& text, const Type& as) {
+  if (may_be_flag(as)) {
+    return fmt::format(
+        "multiIf(lower({0}) IN ('y', 'yes', 'true'), 1, lower({0}) IN ('n', 'no', 'false'), 0, "
+        "{1})",
+        text, meaning_of(text, Type::integer(64)));
+  }
+  return fmt::format("if(match({0}, '[0-9]'), {1}(trimBoth({0}){2}), NULL)", text,
+                     as.kind == Kind::Float ? "toFloat64OrNull" : "toDecimal256OrNull",
+                     as.kind == Kind::Float ? "" : fmt::format(", {}", kWidestDecimal / 2));
+}
+
+/// Gives the printed values at `position` the spelling that stored rows have for them: any rows if
+/// they are part of the key, or else those of their key.
+Table with_spelling_kept(Engine& engine, const Destination& destination, const Table& rows,
+                         size_t position, const Type& as, bool is_key) {
+  Schema read = {find_named(destination.columns, rows.schema[position].name)->column()};
+  Strings given = {meaning_of(raw_column(position), as)};
+  Strings kept = {meaning_of(raw_column(0), as)};
+  for (const std::string& name : is_key ? Strings() : destination.key) {
+    const Column* part = find_named(rows.schema, name);
+    const StoredColumn* column = find_named(destination.columns, name);
+    if (part == nullptr || column == nullptr) return rows;
+    const Slot slot{.after = *column};
+    given.push_back(
+        stored_form(raw_column(static_cast<size_t>(part - rows.schema.data())), part->type, slot));
+    kept.push_back(stored_form(raw_column(read.size()), column->type, slot));
+    read.push_back(column->column());
+  }
+  const Table stored = read_destination(engine, destination, read);
+  Strings values;
+  for (size_t i = 0; i < rows.schema.size(); ++i) values.push_back(raw_column(i));
+  std::string& value = values[position];
+  if (may_be_flag(as) && engine.count(fmt::format("SELECT 1 FROM {} WHERE {} IN ('Y', 'N') LIMIT 1",
+                                                  by_position(stored), raw_column(0))) > 0)
+    value = fmt::format("multiIf({0} = '1', 'Y', {0} = '0', 'N', {0})", value);
+  value = sql::cast(fmt::format("ifNull(spelling, {})", value), rows.schema[position].type);
+  const std::string select = fmt::format(
+      "SELECT {} FROM (SELECT *, {} AS its_meaning FROM {}) AS r LEFT JOIN (SELECT {} AS meaning, "
+      "toNullable(min({})) AS spelling FROM {} WHERE isNotNull({}) GROUP BY meaning) AS s "
+      "ON its_meaning = meaning",
+      join(values), hash_of(engine, given), by_position(rows), hash_of(engine, kept), raw_column(0),
+      by_position(stored), kept.front());
+  return engine.store(sql::renamed(select, names_of(rows.schema)), rows.schema);
+}
+
+/// Other tools print 5 as '5.0', which is no change. `selected` has the types before printing.
+Table with_spellings_kept(Engine& engine, const Destination& destination, Table rows,
+                          const Schema& selected, bool of_key) {
+  if (destination.key.empty() || rows.rows == 0) return rows;
+  for (size_t i = 0; i < selected.size(); ++i) {
+    const auto& [name, type] = selected[i];
+    const StoredColumn* column = find_named(destination.columns, name);
+    const bool is_key = std::ranges::any_of(destination.key, [&](const std::string& each) {
+      return equals_ignoring_case(each, selected[i].name);
+    });
+    const bool is_printed =
+        (type.is_exact_number() || type.kind == Kind::Float || type.kind == Kind::Bool) &&
+        column != nullptr && column->type.kind == Kind::String &&
+        rows.schema[i].type.kind == Kind::String;
+    if (is_printed && is_key == of_key)
+      rows = with_spelling_kept(engine, destination, rows, i, type, is_key);
+  }
+  return rows;
+}
+
 Table with_values(Engine& engine, const Destination& destination,
                   const std::vector<TypedSql>& values, const Table& rows) {
   Strings columns;
@@ -241,10 +323,13 @@ Table with_values(Engine& engine, const Destination& destination,
     any_changed = any_changed || is_changed;
   }
   const std::string select = fmt::format("SELECT {} FROM {}", join(columns), by_position(rows));
-  const Table changed = any_changed ? engine.store(sql::renamed(select, names_of(rows.schema)),
-                                                   schema_of(values, rows.schema))
-                                    : rows;
-  return destination.storing.converts ? with_keys_respelled(engine, destination, changed) : changed;
+  Table changed = any_changed ? engine.store(sql::renamed(select, names_of(rows.schema)),
+                                             schema_of(values, rows.schema))
+                              : rows;
+  if (!destination.storing.converts) return changed;
+  changed = with_spellings_kept(engine, destination, changed, rows.schema, true);
+  changed = with_keys_respelled(engine, destination, changed);
+  return with_spellings_kept(engine, destination, changed, rows.schema, false);
 }
 
 class RowsAsStored : public PendingRows {

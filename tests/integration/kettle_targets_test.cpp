@@ -137,6 +137,32 @@ TEST_CASE("a converted dimension carries on in Kettle's table", "[kettle][kettle
                 "5|2|" + moved + "|2100-01-01|3|Rye|NULL|Cy|Y|NULL"});
 }
 
+TEST_CASE("numbers and flags in text columns are compared as what they say",
+          "[kettle][kettle_targets]") {
+  KettleProject project(GENERATE(System::MariaDb, System::Postgres));
+  INFO(project.db.system_name());
+  project.sql(
+      {"CREATE TABLE s (id FLOAT8, x FLOAT8, price DECIMAL(5,2), active BOOLEAN, ratio FLOAT4)",
+       "INSERT INTO s VALUES (1, 5, 2.5, true, 0.1), (2, 5, NULL, true, NULL)",
+       "CREATE TABLE d (tk INT PRIMARY KEY, version INT, since DATETIME, upto DATETIME, id "
+       "VARCHAR(9), "
+       "x VARCHAR(9), price VARCHAR(9), active CHAR(1), ratio FLOAT8)",
+       "INSERT INTO d (tk, version, upto) VALUES (0, 1, NULL), (3, 1, '2200-01-01')",
+       "INSERT INTO d VALUES (1, 1, '1900-01-01', '2200-01-01', '1.0', '5.0', '2.5', 'Y', 0.1), "
+       "(2, 1, '1900-01-01', '2200-01-01', '2.0', '5', NULL, 'Y', NULL)"});
+  project.take_over(
+      "SELECT id, x, price, active, ratio FROM s",
+      {dimension("<update>Y</update>", "id id", "",
+                 "x x Insert, price price Insert, active active Insert, ratio ratio Insert")});
+  CHECK(project.written(1) == 0);
+  project.sql({"UPDATE s SET active = false WHERE id = 1", "UPDATE s SET x = 5.5 WHERE id = 2"});
+  CHECK(project.written(2) == 2);
+  CHECK(project.written(3) == 0);
+  CHECK(project.lines(
+            "SELECT id, x, price, active, ratio, upto FROM d WHERE version = 2 ORDER BY id") ==
+        Strings{"1.0|5.0|2.5|N|0.1|2200-01-01", "2.0|5.5|NULL|Y|NULL|2200-01-01"});
+}
+
 TEST_CASE("a converted fact load finds and adds technical keys", "[kettle][kettle_targets]") {
   KettleProject project(GENERATE(System::MariaDb, System::Postgres));
   INFO(project.db.system_name());
