@@ -61,6 +61,14 @@ struct Converted : TestProject {
   }
 };
 
+void log_in_to_datasources(Converted& project, const AnyDatabase& from, const AnyDatabase& to) {
+  for (auto [name, connection] :
+       {std::pair{"SHOP", from.connection()}, std::pair{"DW", to.connection()}}) {
+    project.environment[name + std::string("_PASSWORD")] = std::exchange(connection.password, "");
+    project.environment[name + std::string("_URL")] = url_of(connection);
+  }
+}
+
 TEST_CASE("a job from MySQL to ClickHouse converts and runs", "[datax]") {
   const bool is_dataworks = GENERATE(false, true);
   const AnyDatabase from(System::MariaDb);
@@ -91,11 +99,7 @@ TEST_CASE("a job from MySQL to ClickHouse converts and runs", "[datax]") {
         "setting": {{"errorLimit": {{"record": "1"}}, "speed": {{"concurrent": 3, "throttle": true, "mbps": "12"}}}},
         "order": {{"hops": [{{"from": "Reader", "to": "Writer"}}]}}}})",
                                      reads, writes));
-    for (auto [name, connection] :
-         {std::pair{"SHOP", from.connection()}, std::pair{"DW", to.connection()}}) {
-      project.environment[name + std::string("_PASSWORD")] = std::exchange(connection.password, "");
-      project.environment[name + std::string("_URL")] = url_of(connection);
-    }
+    log_in_to_datasources(project, from, to);
   } else {
     project.add(
         "facts",
@@ -122,6 +126,45 @@ TEST_CASE("a job from MySQL to ClickHouse converts and runs", "[datax]") {
   project.fail_with(1, load);
   CHECK(to.value(totals) == "99|5047|5047");
   CHECK(to.lines("SELECT * FROM log") == Strings{"99"});
+}
+
+TEST_CASE("DataWorks' daily jobs convert as its wizard writes them", "[datax]") {
+  const AnyDatabase from(System::MariaDb);
+  const AnyDatabase to(kClickHouse);
+  from.execute({"CREATE TABLE orders (id INT, day DATE)",
+                "CREATE TABLE copied (id INT PRIMARY KEY, day DATE)",
+                "INSERT INTO orders VALUES (1, '2026-01-01'), (2, '2026-01-02')",
+                "INSERT INTO copied VALUES (2, NULL)"});
+  to.execute(
+      {"CREATE TABLE facts (id Int32, day Date) ENGINE = MergeTree PARTITION BY toYYYYMMDD(day) "
+       "ORDER BY id",
+       "INSERT INTO facts VALUES (8, '2026-01-01'), (9, '2026-01-02')"});
+  const auto task = [](const std::string& where, const std::string& writer,
+                       const std::string& nodes = {}) {
+    return fmt::format(R"({{"transform": false, "type": "job", "version": "2.0", "steps": [
+        {{"stepType": "mysql", "category": "reader", "parameter": {{"datasource": "shop", "table": "orders", "column": ["*"], "where": "{}"}}}},
+        {{"name": "Processor", "category": "processor", "parameter": {{"nodes": [{}], "edges": [], "version": "2.0"}}}},
+        {{"category": "writer", {}, "column": ["id", "day"]}}}}]}})",
+                       where, nodes, writer);
+  };
+  const std::string upsert =
+      R"("stepType": "mysql", "parameter": {"datasource": "shop", "table": "copied", "writeMode": "on duplicate key update")";
+  Converted project;
+  project.add(
+      "facts",
+      task(
+          "day = STR_TO_DATE(${bdp.system.bizdate}, '%Y%m%d')",
+          R"("stepType": "clickhouse", "parameter": {"datasource": "dw", "table": "facts", "preSql": ["ALTER TABLE @table DROP PARTITION ${bizdate}"])"));
+  project.add("copied", task(R"(day > \"$bizdate\" - INTERVAL ${days} DAY)", upsert));
+  project.convert_and_log_in({});
+  log_in_to_datasources(project, from, to);
+  project.succeed({"load", "--param", "bizdate=20260102", "--param", "days=1"});
+  CHECK(to.lines("SELECT id FROM facts ORDER BY id") == Strings{"2", "8"});
+  CHECK(from.lines("SELECT * FROM copied") == Strings{"2|2026-01-02"});
+
+  Converted masking;
+  masking.add("masked", task("", upsert, R"({"type": "mask"})"));
+  CHECK_THAT(masking.convert().err, Contains("the transformer 'Processor'"));
 }
 
 TEST_CASE("a job's columns go by position, from any reader", "[datax]") {

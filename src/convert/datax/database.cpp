@@ -93,10 +93,26 @@ Endpoint endpoint_of(const Job& job, const Plugin& plugin, const Field& connecti
 /// Whether a variable that follows `before`, outside quotes, can only be one value.
 bool awaits_value(std::string_view before) {
   const std::string text = to_lower(trim(before));
-  return text.ends_with('=') || text.ends_with('<') || text.ends_with('>') ||
-         text.ends_with(" between") ||
+  const auto follows = [&](const std::string& mark) { return text.ends_with(mark); };
+  return std::ranges::any_of(Strings{"=", "<", ">", " between", " interval", ",interval",
+                                     " drop partition", "str_to_date(", "from_unixtime("},
+                             follows) ||
          (text.ends_with(" and") &&
           text.rfind(" and", text.size() - 5) + 1 < text.rfind(" between") + 1);
+}
+
+/// To MySQL `"${day}"` is a text, and to a project it would be a name.
+std::string with_single_quotes(std::string sql) {
+  const std::string bare = without_quoted_text(sql);
+  for (size_t start = bare.find('"'); start != std::string::npos;) {
+    const size_t end = std::min(bare.find_first_not_of('"', start), bare.size());
+    const std::string text = sql.substr(start + 1, end - start - 2);
+    if (contains(text, "${") && text.find_first_of("'\"\\") == std::string::npos &&
+        sql[end - 1] == '"')
+      sql[start] = sql[end - 1] = '\'';
+    start = bare.find('"', end);
+  }
+  return sql;
 }
 
 }  // namespace
@@ -164,7 +180,8 @@ std::string zone_of_jvm(const Job& job) {
   return "";
 }
 
-std::string portable_sql(const Job& job, const std::string& sql) {
+std::string portable_sql(const Job& job, const std::string& given, std::string_view scheme) {
+  const std::string sql = scheme == "mysql" ? with_single_quotes(given) : given;
   const std::string bare = without_quoted_text(sql);
   for (const char* clock : {"now", "curdate", "current_date", "current_timestamp", "sysdate",
                             "from_unixtime", "unix_timestamp"}) {

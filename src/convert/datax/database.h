@@ -33,6 +33,6 @@ std::string zone_of_jvm(const Job& job);
 
 /// DataX pastes a variable's text, and a project makes one value of it. Where those differ, this
 /// pastes the parameter of that name, or throws if there is none.
-std::string portable_sql(const Job& job, const std::string& sql);
+std::string portable_sql(const Job& job, const std::string& given, std::string_view scheme);
 
 }  // namespace dimsmith::datax

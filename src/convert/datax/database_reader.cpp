@@ -57,7 +57,7 @@ class DatabaseSources {
 
   void add_query(Tag source, const std::string& query, const std::string& scheme) {
     has_writers_names_ &= are_writers(items_selected_by(query, scheme));
-    add(source.set("query", portable_sql(job_, query)), "query");
+    add(source.set("query", portable_sql(job_, query, scheme)), "query");
   }
 
   /// The SELECT list, under the writer's names as far as aliases can give them.
@@ -83,12 +83,13 @@ class DatabaseSources {
   }
 
   void add_table(Tag source, const TableName& table, const Login& login) {
-    const std::string list = portable_sql(job_, join(parameter_["column"].texts()));
+    const std::string list = portable_sql(job_, join(parameter_["column"].texts()), login.scheme);
     if (list.empty()) fail("the reader has no 'column'");
     const std::vector<SelectItem> items = items_in(list, login.scheme);
     const bool is_all = std::ranges::any_of(items, &SelectItem::is_star);
     if (!is_all) job_.require_column_count(items.size());
-    const std::string where = portable_sql(job_, std::string(trim(parameter_["where"].text())));
+    const std::string where =
+        portable_sql(job_, std::string(trim(parameter_["where"].text())), login.scheme);
     std::string key = identifier_in(trim(parameter_["splitPk"].text()), login.scheme);
 
     Strings names = names_of(items);
@@ -112,9 +113,9 @@ class DatabaseSources {
         selected = list;
         has_writers_names_ = are_writers(items);
       }
-      source.set("query",
-                 fmt::format("SELECT {} FROM {}{}{}", selected, portable_sql(job_, table.sql),
-                             where.empty() ? "" : " WHERE ", where));
+      source.set("query", fmt::format("SELECT {} FROM {}{}{}", selected,
+                                      portable_sql(job_, table.sql, login.scheme),
+                                      where.empty() ? "" : " WHERE ", where));
       if (!is_all) key = hides_columns_ ? "" : aliases_[to_lower(key)];
     }
     const std::string channels = job_.channels();

@@ -28,11 +28,12 @@ bool empties(const std::string& statement, const TableName& table, const std::st
   return false;
 }
 
-Strings statements_of(const Job& job, const Field& field, const TableName& table) {
+Strings statements_of(const Job& job, const Field& field, const TableName& table,
+                      const std::string& scheme) {
   Strings statements;
   for (const std::string& text : field.texts()) {
-    for (const std::string& statement :
-         split_outside_brackets(text.starts_with('$') ? portable_sql(job, text) : text, ';')) {
+    for (const std::string& statement : split_outside_brackets(
+             text.starts_with('$') ? portable_sql(job, text, scheme) : text, ';')) {
       if (!statement.empty()) statements.push_back(replace_all(statement, "@table", table.sql));
     }
   }
@@ -58,7 +59,8 @@ bool take_emptying(Strings& statements, const TableName& table, const std::strin
 bool is_upsert(const Field& mode, const std::string& scheme) {
   const std::string word = squeezed(mode.raw());
   if (has({"", "insert", "insertinto"}, word)) return false;
-  const bool replaces = word == "replace" || word == "replaceinto" || word.starts_with("update");
+  const bool replaces =
+      has({"replace", "replaceinto", "onduplicatekeyupdate"}, word) || word.starts_with("update");
   if (replaces && (scheme == "mysql" || scheme == "sqlite")) return true;
   fail("the writeMode {} is not supported on {}", show_value(mode.raw()), scheme);
 }
@@ -69,7 +71,9 @@ std::string error_limit(const Job& job) {
     return rows == "0" ? "" : rows;
   if (limit["percentage"].is_blank()) {
     job.note(
-        R"(it has no errorLimit, so any number of rows that do not fit go to rejects/; take out max-errors to allow none)");
+        "it has no errorLimit, so any number of rows that do not fit go to rejects/, also those "
+        "with a NULL or with digits that their column cannot hold; take out max-errors to allow "
+        "none");
     return "100%";
   }
   const double share = parse_number<double>(trim(limit["percentage"].raw())).value_or(-1);
@@ -119,7 +123,7 @@ Strings columns_of_table(const Job& job) {
   if (list.empty()) fail("the writer has no 'column'");
   if (list == "*") return {};
   const std::string scheme = endpoints_of(job, job.writer).front().login.scheme;
-  return spell_each(split_outside_brackets(portable_sql(job, list), ','),
+  return spell_each(split_outside_brackets(portable_sql(job, list, scheme), ','),
                     [&](const std::string& column) {
                       std::string name = identifier_in(column, scheme);
                       if (name.empty())
@@ -141,8 +145,8 @@ void write_table(Job& job) {
   job.attempt([&] { check_options(job); });
   parameter.ignore({"session", "strategyOnError"});
 
-  Strings before = statements_of(job, parameter["preSql"], table);
-  const Strings after = statements_of(job, parameter["postSql"], table);
+  Strings before = statements_of(job, parameter["preSql"], table, scheme);
+  const Strings after = statements_of(job, parameter["postSql"], table, scheme);
   const bool replaces = take_emptying(before, table, endpoint.login.database);
   Strings all = before;
   all.insert(all.end(), after.begin(), after.end());
@@ -168,7 +172,7 @@ void write_table(Job& job) {
   for (const auto& [name, statements] : {std::pair{"before", before}, std::pair{"after", after}}) {
     for (const std::string& statement : statements) {
       job.attempt([&, element = name] {
-        target.children.push_back({.name = element, .text = portable_sql(job, statement)});
+        target.children.push_back({.name = element, .text = portable_sql(job, statement, scheme)});
       });
     }
   }

@@ -45,6 +45,7 @@ Job dataworks_job(const Field& root, const fs::path& file, NewProject& project) 
     return {project, file, plugin_of(first["reader"], "plugin", "reader"),
             plugin_of(first["writer"], "plugin", "writer"), first["setting"]};
   }
+  root.ignore({"transform"});  // The steps tell whether there is one.
   std::map<std::string, std::vector<Plugin>> plugins;
   for (const Field& step : root["steps"].items()) {
     const std::string role = to_lower(step["category"].raw());
@@ -54,7 +55,10 @@ Job dataworks_job(const Field& root, const fs::path& file, NewProject& project) 
       continue;
     }
     // The wizard leaves an empty step between the two.
-    if (!step["parameter"].is_blank()) refuse_transformer(file, step["stepType"].raw(), project);
+    step["parameter"].ignore({"version"});
+    if (!step["parameter"].unread().empty())
+      refuse_transformer(file, step[step["stepType"].is_blank() ? "name" : "stepType"].raw(),
+                         project);
     step.ignore();
   }
   if (plugins["reader"].size() != 1 || plugins["writer"].size() != 1) {

@@ -178,7 +178,8 @@ std::string Field::raw() const {
 }
 
 std::string Field::text() const {
-  const std::string given = raw();
+  // DataWorks' own variables, such as ${bdp.system.bizdate}, go by their last word.
+  const std::string given = replace_all(raw(), "${bdp.system.", "${");
   std::string text;
   for (size_t at = 0; at < given.size();) {
     const std::string_view rest = std::string_view(given).substr(at);
