@@ -222,6 +222,8 @@ std::string DirectTable::read_as(Column& column, bool is_attribute, const Column
   if (type.kind == Kind::DateTime && !technical_ && rule != nullptr && !rule->type.empty())
     return read_in_stated_zone(column, server);
   const Type& given = stored != nullptr ? stored->type : type;
+  // As a text, a FLOAT of 0.1 is not to be 0.10000000149011612.
+  if (given.kind == Kind::Float && type.kind == Kind::String) value = quoted(column.name);
   if (given.binary && source_.system == "postgresql") {
     fail(R"(ClickHouse would read the bytea column '{}' as hex; exclude it, or use source="http")",
          column.name);

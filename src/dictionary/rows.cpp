@@ -34,6 +34,7 @@ class Shaper {
     add_range();
     add_attributes();
     select_columns();
+    print_decimals();
     state_types();
     if (natural_key.empty() || !dictionary_.range.empty()) require_one_row_per_key();
     return rows_;
@@ -151,6 +152,18 @@ class Shaper {
     rows_.select = select_as(spell_each(columns_, std::mem_fn(&Shaped::value)), names_of(columns_),
                              sql::subquery(from_));
     rows_.schema = engine_.describe(rows_.select);
+  }
+
+  /// A decimal keeps its last zeros in a text, as it does when its database prints it.
+  void print_decimals() {
+    const Schema before = rows_.schema;
+    for (const AttributeRule& rule : dictionary_.attributes) {
+      const Type& type = find_named(before, rule.name)->type;
+      if (type.kind != Kind::Decimal || !has({"String", "Nullable(String)"}, rule.type)) continue;
+      std::string& value = find_named(columns_, rule.name)->value;
+      value = as_dictionary_type(value, type, Type::text().with_nullable(type.nullable), "");
+      select_columns();
+    }
   }
 
   void state_types() {

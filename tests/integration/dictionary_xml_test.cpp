@@ -84,7 +84,10 @@ TEST_CASE("hand-written dictionaries on 18.16 are converted, compared and adopte
        "INSERT INTO staff VALUES (1, 'Ann', NULL, '1980-02-03', '2026-01-01 09:00:00', 10.5, "
        "'ops', 1), (2, NULL, 1, '0000-00-00', NULL, NULL, 'dev', 2), (3, 'Cy', 1, '1999-12-31', "
        "'2026-07-01 00:00:01', 7, 'dev', 3), (9, 'Gone', 1, '1999-12-31', NULL, 0, 'x', 4)",
-       "CREATE TABLE rates (id INT, since DATE, until DATE NOT NULL, rate DOUBLE)",
+       "ALTER TABLE staff ADD lat DOUBLE DEFAULT 55.7558260001, ADD share FLOAT DEFAULT 1.2345678, "
+       "ADD tip FLOAT DEFAULT 0.1, ADD fee DECIMAL(5,2) DEFAULT 3.3, ADD hired DATETIME DEFAULT "
+       "'2020-01-02 03:04:05'",
+       "CREATE TABLE rates (id INT, since DATETIME, until DATE NOT NULL, rate DOUBLE)",
        "INSERT INTO rates VALUES (1, '2020-01-01', '2020-01-31', 0.5), (1, '2020-03-01', "
        "'0000-00-00', 0.25)"});
   const ClickHouseServer server(true);
@@ -115,7 +118,10 @@ TEST_CASE("hand-written dictionaries on 18.16 are converted, compared and adopte
                      attribute("boss", "UInt64", "0", "<hierarchical>true</hierarchical>") +
                      attribute("born", "Date", "0000-00-00") +
                      attribute("seen", "DateTime", "2000-01-01 00:00:00") +
-                     attribute("pay", "Float64", "-1") + "<!-- For reports -->" +
+                     attribute("lat", "Float32", "0") + attribute("share", "Float64", "0") +
+                     attribute("tip", "String") + attribute("fee", "String") +
+                     attribute("hired", "Date") + attribute("pay", "Float64", "-1") +
+                     "<!-- For reports -->" +
                      attribute("month", "String", "",
                                "<expression>DATE_FORMAT(seen, '%b %Y')</expression>")) +
       other +
@@ -141,12 +147,17 @@ TEST_CASE("hand-written dictionaries on 18.16 are converted, compared and adopte
       "dictGetFloat64('{0}', 'pay', number), dictGetString('{0}', 'month', number), "
       "dictGetString('{0}_other', 'team', number), "
       "dictGetUInt8('hr.{0}', 'pin', ('dev', toUInt16(number))), dictGetFloat64('{0}_rates', "
-      "'rate', toUInt64(1), toDate('2020-01-01') + number * 15) FROM system.numbers LIMIT 10",
+      "'rate', toUInt64(1), toDate('2020-01-01') + number * 15), "
+      "dictGetFloat32('{0}', 'lat', number), dictGetFloat64('{0}', 'share', number), "
+      "dictGetString('{0}', 'tip', number), "
+      "dictGetString('{0}', 'fee', number), dictGetDate('{0}', 'hired', number) FROM "
+      "system.numbers LIMIT 10",
       name);
   const std::string answers = server.query(lookups);
   CHECK_THAT(answers,
-             Contains("Ann\t[1]\t1980-02-03\t2026-01-01 09:00:00\t10.5\tJan 2026\tops\t9\t0.5\n") &&
-                 Contains("n/a\t[2,1]\t0000-00-00\t2000-01-01 00:00:00\t-1\t\tdev\t2\t0.5\n"));
+             Contains("Ann\t[1]\t1980-02-03\t2026-01-01 09:00:00\t10.5\tJan 2026\tops\t9\t0.5\t") &&
+                 Contains("\t1.23457\t0.1\t3.30\t2020-01-02\n") &&
+                 Contains("n/a\t[2,1]\t0000-00-00\t2000-01-01 00:00:00\t-1\t\tdev\t2\t0.5\t"));
 
   const json converted =
       json::parse(project.succeed({"convert", file, "--timezone", "Asia/Tokyo", "--json"}));
@@ -302,11 +313,12 @@ TEST_CASE("a converted direct source answers as the hand-written one on a recent
   const bool is_clickhouse = system == System::ClickHouse;
   const std::string kind = db.connection().scheme;
   CAPTURE(kind);
-  db.execute({fmt::format("CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(9), price "
-                          "DECIMAL(8,2), made DATE, seen {})",
-                          system == System::Postgres ? "TIMESTAMP" : "DATETIME"),
-              "INSERT INTO item VALUES (1, 'Zoë', 1.5, '2020-02-29', '2026-01-01 09:00:00'), (2, "
-              "NULL, 0, '2021-01-01', '2026-07-01 00:00:00')"});
+  db.execute(
+      {fmt::format("CREATE TABLE item (id INT PRIMARY KEY, name VARCHAR(9), price "
+                   "DECIMAL(8,2), made DATE, ratio REAL, seen {})",
+                   system == System::Postgres ? "TIMESTAMP" : "DATETIME"),
+       "INSERT INTO item VALUES (1, 'Zoë', 1.5, '2020-02-29', 0.1, '2026-01-01 09:00:00'), (2, "
+       "NULL, 0, '2021-01-01', 2, '2026-07-01 00:00:00')"});
   const ClickHouseServer& server = ClickHouseServer::recent();
   const Connection& login = db.connection();
   // The test server's own settings would garble the hand-written one.
@@ -319,7 +331,7 @@ TEST_CASE("a converted direct source answers as the hand-written one on a recent
   const std::string name = "d" + random_hex(4);
   server.query(fmt::format(
       "CREATE DICTIONARY {} (code UInt64 EXPRESSION 'id + 10', name Nullable(String), price "
-      "Decimal(8, 2) DEFAULT -1, made Date, seen DateTime, "
+      "Decimal(8, 2) DEFAULT -1, made Date, seen DateTime, ratio Float32, "
       "size UInt8 EXPRESSION 'COALESCE(CHAR_LENGTH(name), 0)') PRIMARY KEY code LAYOUT(HASHED()) "
       "LIFETIME(0) "
       "SOURCE({}(HOST '127.0.0.1' PORT {} USER '{}' PASSWORD '{}' DB '{}' TABLE 'item'))",
@@ -344,7 +356,7 @@ TEST_CASE("a converted direct source answers as the hand-written one on a recent
               "<id><name>code</name><expression>id + 10</expression></id>" +
                   attribute("name", "Nullable(String)") +
                   attribute("price", "Decimal(8, 2)", "-1") + attribute("made", "Date") +
-                  attribute("seen", "DateTime") +
+                  attribute("seen", "DateTime") + attribute("ratio", "Float32") +
                   attribute("size", "UInt8", "0",
                             "<expression>COALESCE(CHAR_LENGTH(name), 0)</expression>")) +
           "</clickhouse>");

@@ -135,6 +135,21 @@ Login login_of(const ConfigNode& source) {
   return login;
 }
 
+/// ClickHouse parses what the database prints. It gets six digits of MySQL's FLOAT, rounds a longer
+/// number, and takes the day of a date-time.
+void cast_as_clickhouse_reads(ForeignDictionary& dictionary, const std::string& scheme) {
+  for (ForeignColumn& column : dictionary.columns) {
+    const Kind kind = Type::parse(column.type).kind;
+    if (column.role == Role::Key || (kind != Kind::Float && kind != Kind::Date)) continue;
+    if (kind == Kind::Float && column.role != Role::Attribute) continue;
+    const char* text = scheme == "mysql" ? "CHAR" : "TEXT";
+    column.expression =
+        fmt::format("CAST({} AS {})",
+                    has_expression(column) ? column.expression : name_in_sql(column.name, scheme),
+                    kind == Kind::Date ? "DATE" : text);
+  }
+}
+
 /// Why ClickHouse cannot go on reading the database itself; empty if it can.
 std::string obstacle_to_direct(const ForeignDictionary& dictionary, const ConfigNode& source,
                                bool has_tls) {
@@ -174,6 +189,7 @@ void add_database(ForeignDictionary& dictionary, const ConfigNode& source) {
     tag.set("timezone", dictionary.timezone)
         .set("zero-dates", login.scheme == "mysql" ? "null" : "");
     note_zone(dictionary);
+    cast_as_clickhouse_reads(dictionary, login.scheme);
   }
   const std::string connection = dictionary.project.connect(tag, login.password);
   if (has({"localhost", "127.0.0.1"}, login.host)) {
