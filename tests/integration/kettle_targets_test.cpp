@@ -163,6 +163,24 @@ TEST_CASE("numbers and flags in text columns are compared as what they say",
         Strings{"1.0|5.0|2.5|N|0.1|2200-01-01", "2.0|5.5|NULL|Y|NULL|2200-01-01"});
 }
 
+TEST_CASE("the system date as a dimension's date makes no events", "[kettle][kettle_targets]") {
+  KettleProject project(System::MariaDb);
+  project.sql({"CREATE TABLE s (id INT, city VARCHAR(9))", "INSERT INTO s VALUES (1, 'York')"});
+  project.take_over("SELECT id, city FROM s",
+                    {"<type>SystemInfo</type><fields>" +
+                         each("field", "name type", "today system~date~(fixed)") + "</fields>",
+                     dimension("<update>Y</update>", "id id", "today", "city city Insert")});
+  CHECK(project.written(1) == 1);
+  project.sql({"UPDATE s SET city = 'Hull'"});
+  CHECK(project.written(2) == 1);
+  CHECK(project.lines("SELECT since, city FROM d WHERE id = 1 ORDER BY tk") ==
+        Strings{"1900-01-01|York", "2026-01-02|Hull"});
+  CHECK(project
+            .lines("SELECT table_name FROM information_schema.tables WHERE table_schema = "
+                   "DATABASE() AND table_name LIKE 'dimsmith_events%'")
+            .empty());
+}
+
 TEST_CASE("a converted fact load finds and adds technical keys", "[kettle][kettle_targets]") {
   KettleProject project(GENERATE(System::MariaDb, System::Postgres));
   INFO(project.db.system_name());

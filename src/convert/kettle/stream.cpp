@@ -247,6 +247,12 @@ bool Stream::is_constant(const Field& field) const {
          !field.nullable;
 }
 
+bool Stream::is_defined_as(const Field& field, const std::string& sql) const {
+  if (!is_mark(field.sql)) return field.sql == sql;
+  const Plan::Column& column = plan_->columns[marks_in(field.sql)[0]];
+  return plan_->nodes[column.home].kind == Kind::Define && column.sql[0] == sql;
+}
+
 void Stream::sort(const std::vector<SortKey>& keys) {
   std::vector<SortKey> order = keys;
   order.insert(order.end(), order_.begin(), order_.end());

@@ -41,6 +41,8 @@ class Stream {
   bool knows(const std::string& name) const;
   /// Whether it is one literal, and not NULL, in every row.
   bool is_constant(const Field& field) const;
+  /// Whether a step has computed it by just that SQL.
+  bool is_defined_as(const Field& field, const std::string& sql) const;
   /// A bound on the number of rows.
   uint64_t most_rows() const { return most_rows_; }
   /// If it is one row of constants, their SQL; else nothing.

@@ -40,7 +40,7 @@ class DimensionStep {
       add_column(keys_, table_.bind(rows_, key.text("name"), key.text("lookup")));
     if (keys_.empty()) fail("it has no key");
     if (const std::string name = step.xml.text("fields/date/name"); !name.empty())
-      date_ = rows_.field(name);
+      date_ = unless_now(rows_.field(name));
     if (step.xml.flag("use_start_date_alternative"))
       alternative_ = to_lower(step.xml.text("start_date_alternative"));
     if (alternative_ == "none") alternative_.clear();
@@ -60,6 +60,12 @@ class DimensionStep {
   }
 
  private:
+  /// The system date is as good as none. As an event's time, it would be kept for each row and run.
+  std::optional<Field> unless_now(const Field& date) const {
+    if (rows_.is_defined_as(date, step_.values.now().sql)) return std::nullopt;
+    return date;
+  }
+
   /// Kettle starts at 1 where it leaves the counting to a database that has no key 0.
   int unknown_key() const {
     const Link& link = table_.link();
