@@ -78,6 +78,15 @@ TEST_CASE("Kettle's passwords and properties are read", "[kettle]") {
         std::map<std::string, std::string>{{"a", "12"}, {"b c", "é\t"}, {"d", ""}});
 }
 
+TEST_CASE("a path of Windows that is not mapped gets a note", "[kettle]") {
+  TestProject project;
+  project.environment["KETTLE_HOME"] = project.path();
+  project.write("a.ktr", R"(<transformation><step><name>Read</name><type>CsvInput</type>
+      <filename>E:\data\a.csv</filename><separator>,</separator><enclosure>"</enclosure>
+      <fields><field><name>a</name><type>String</type></field></fields></step></transformation>)");
+  CHECK_THAT(project.succeed({"convert", project.path("a.ktr")}), Contains("E:/data; --map"));
+}
+
 TEST_CASE("a converted project keeps variables, and no password or unused connection", "[kettle]") {
   TestProject project;
   project.environment["KETTLE_HOME"] = project.path();

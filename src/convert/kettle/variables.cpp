@@ -229,9 +229,11 @@ std::string Scope::path(std::string_view text) const {
   const fs::path file = locate(text);
   const fs::path inside =
       file.lexically_relative(fs::absolute(project_->options().folder).lexically_normal());
-  if (!fs::exists(file.parent_path())) {
+  // A path of Windows is one long name here.
+  const fs::path folder = fs::path(replace_all(file.string(), "\\", "/")).parent_path();
+  if (!fs::exists(folder)) {
     project_->note(fmt::format("there is no folder {}; --map FROM=TO changes the start of a path",
-                               file.parent_path().string()));
+                               folder.string()));
   }
   const bool is_inside = mode_ == Mode::Keep && !inside.empty() && *inside.begin() != "..";
   return literally((is_inside ? inside : file).string());
