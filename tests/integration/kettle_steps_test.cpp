@@ -75,6 +75,61 @@ Strings sorted(Strings lines) {
   return lines;
 }
 
+/// Writes a case as a .ktr that reads `source`, and gives its path.
+std::string write_case(TestProject& project, const std::string& xml, const TestDatabase& source,
+                       const TestDatabase& target) {
+  pugi::xml_document document;
+  REQUIRE(document.load_string(xml.c_str()));
+  const Connection& server = source.connection();
+  const std::string connection = fmt::format(
+      R"(<connection name="db" type="{}" server="{}" port="{}" database="{}" username="{}" password="x"/>)",
+      source.system() == System::Postgres ? "POSTGRESQL" : "MYSQL", server.host, server.port,
+      server.database, server.user);
+  project.environment["KETTLE_HOME"] = project.path();
+  project.environment["DB_PASSWORD"] = server.password;
+  const std::string file = document.first_child().attribute("name").value() + std::string(".ktr");
+  project.write(file, ktr_of(document.first_child(), connection + sqlite_connection("dw", target)));
+  return project.path(file);
+}
+
+TEST_CASE("a converted lookup on MySQL follows the collation", "[kettle][steps]") {
+  const TestDatabase source(System::MariaDb);
+  const TestDatabase target(System::Sqlite);
+  source.execute({"CREATE TABLE town (town_id VARCHAR(9) COLLATE utf8mb4_general_ci, n INT)",
+                  "INSERT INTO town VALUES ('Zürich', 1), ('zurich', 2), ('कुल', 3)",
+                  "CREATE TABLE visit LIKE town",
+                  "INSERT INTO visit VALUES ('ZURICH ', 1), ('कल', 2), ('कुल', 3)"});
+  TestProject project;
+  project.succeed({"convert", write_case(project, R"(<case name="found">
+      <read>SELECT n, town_id FROM visit</read>
+      <step type="DBLookup" connection="db"><lookup table="town" orderby="n">
+        <key name="town_id" field="town_id" condition="="/><value name="n" rename="hit"/></lookup></step>
+      <rows/></case>)",
+                                         source, target)});
+  project.succeed({"load"});
+  CHECK(target.lines("SELECT n, hit FROM found ORDER BY n") == Strings{"1|1", "2|NULL", "3|3"});
+}
+
+TEST_CASE("a converted query reads the clock of Kettle's session", "[kettle][steps]") {
+  const System system = GENERATE(System::MariaDb, System::Postgres);
+  const TestDatabase source(system);
+  const TestDatabase target(System::Sqlite);
+  source.execute({"CREATE TABLE t (id INT)", "INSERT INTO t VALUES (1)"});
+  TestProject project;
+  const auto convert = [&](const std::string& sql) {
+    const std::string xml = "<case name='clock'><read>" + sql + "</read><rows/></case>";
+    return Strings{"convert", "--timezone", "Asia/Tokyo", write_case(project, xml, source, target)};
+  };
+  CHECK_THAT(project.fail_with(1, convert("SELECT id FROM t WHERE seen > Now()")),
+             Contains("its SQL reckons with Now()"));
+  project.succeed(convert("SELECT LOCALTIMESTAMP AS seen, now(), CURRENT_DATE today FROM t"));
+  project.succeed({"load"});
+  // The MariaDB server's own zone is Tokyo's too.
+  CHECK(target.value(
+            "SELECT CAST(round((julianday(seen) - julianday('now', '+9 hours')) * 24) AS INT) "
+            "FROM clock WHERE date(seen) = today") == "0");
+}
+
 TEST_CASE("converted Kettle steps give Kettle's rows, or are refused", "[kettle][steps]") {
   pugi::xml_document document;
   REQUIRE(document.load_file(repository_path("tests/data/kettle/steps.xml").c_str()));

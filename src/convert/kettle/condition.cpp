@@ -73,9 +73,9 @@ std::string atom_of(const Xml& condition, const Stream& rows, const Values& valu
   if (left.type == ValueType::Date || right.type == ValueType::Date) {
     left.sql = values.local(left);
     right.sql = values.local(right);
-  } else if (left.ignores_case && !is_hardly_text(left) && !is_numeric(right.type)) {
+  } else if (left.ignores_case && !is_numeric(right.type)) {
     left.sql = folded(left);
-    right.sql = fmt::format("lowerUTF8(toString({}))", right.sql);
+    right.sql = folded(right);
   }
   return comparison(left, function, right);
 }

@@ -13,6 +13,7 @@ struct Link {
   std::string name;    ///< For a `connection` attribute.
   std::string scheme;  ///< "mysql", "postgresql", "sqlite", "clickhouse", or "odbc" (read only).
   std::string type;    ///< Kettle's: "MYSQL", "GENERIC"...
+  std::string zone;    ///< The connection's `timezone`.
   /// Kettle's, such as SUPPORTS_BOOLEAN_DATA_TYPE.
   std::map<std::string, std::string> attributes;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "convert/kettle/query_clock.h"
 #include "data/schema.h"
 
 namespace dimsmith::kettle {
@@ -43,6 +44,7 @@ std::vector<Field> cached_fields(const Xml& step) {
   for (const Xml& meta : step.all("row-meta/value-meta")) {
     const std::string type = meta.text("type");
     fields.push_back({.type = type == "Internet Address" ? ValueType::String : type_named(type),
+                      .format = {.is_timestamp = type == "Timestamp"},
                       .name = meta.text("name")});
   }
   return fields;
@@ -71,6 +73,7 @@ Query::Query(const Xml& step, const Link& link, const Scope& scope) : link_(link
       std::ranges::any_of(tokens_, [](const SqlToken& token) { return token.is(";"); })) {
     fail("its SQL is not one SELECT");
   }
+  tokens_ = with_local_clock(tokens_, link);
   const std::vector<Item> items = select_list();
   find_table(items);
   find_fields(items, cached_fields(step));
@@ -161,7 +164,8 @@ void Query::find_fields(const std::vector<Item>& items, const std::vector<Field>
       tokens_[last].text = has_alias ? alias : tokens_[last].text + " AS " + alias;
     }
     const Field* known = find_named(cached, name);
-    fields_.push_back({.type = known == nullptr ? ValueType::Unknown : known->type, .name = name});
+    fields_.push_back(known == nullptr ? Field() : *known);
+    fields_.back().name = name;
   }
   if (!has_star || cached.empty()) {
     is_open_ = is_open_ || has_star;

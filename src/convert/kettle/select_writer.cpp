@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "convert/kettle/sql_functions.h"
 #include "convert/new_project.h"
 #include "data/schema.h"
 #include "engine/sql.h"
@@ -111,9 +112,11 @@ class SelectWriter {
   std::vector<Tag> write(size_t node, const std::vector<Output>& outputs) {
     std::string sql = select(node, outputs);
     std::ranges::stable_sort(ctes_, {}, &Cte::node);
-    const Strings ctes = spell_each(ctes_, [](const Cte& cte) {
+    Strings ctes = spell_each(ctes_, [](const Cte& cte) {
       return fmt::format("{} AS (\n  {}\n)", cte.name, indented(cte.sql, "  "));
     });
+    const Strings functions = functions_called_in(join(ctes) + sql);
+    ctes.insert(ctes.begin(), functions.begin(), functions.end());
     if (!ctes.empty()) sql = fmt::format("WITH {}\n{}", join(ctes, ",\n"), sql);
     std::vector<Tag> tags;
     for (const auto& [at, source] : sources_) {

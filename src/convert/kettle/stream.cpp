@@ -24,15 +24,6 @@ Strings sql_of(const std::vector<Field>& fields) {
 
 bool may_be_text(ValueType type) { return type == ValueType::Unknown || type == ValueType::String; }
 
-/// What ORDER BY needs for one key.
-Strings sort_values(const Field& field) {
-  if (!field.ignores_case || is_hardly_text(field)) return {field.sql};
-  if (field.type == ValueType::String) return {folded(field)};
-  const std::string is_text = fmt::format("toTypeName({}) LIKE '%String%'", field.sql);
-  return {fmt::format("if({}, {}, NULL)", is_text, folded(field)),
-          fmt::format("if({}, NULL, {})", is_text, field.sql)};
-}
-
 }  // namespace
 
 Stream Stream::read(Plan& plan, Plan::Node source, std::vector<Field> fields, bool is_open) {
@@ -262,7 +253,7 @@ void Stream::sort(const std::vector<SortKey>& keys) {
     // ORDER BY and its kin would take a number for a column's position.
     if (is_constant(key.field) || has(sql_of(seen), key.field.sql)) continue;
     order_.push_back(key);
-    if (!key.field.ignores_case || is_hardly_text(key.field)) seen.push_back(key.field);
+    if (comparable(key.field) == key.field.sql) seen.push_back(key.field);
     if (is_unique(seen)) break;
   }
 }
@@ -270,11 +261,9 @@ void Stream::sort(const std::vector<SortKey>& keys) {
 std::string Stream::order(bool reversed) const {
   Strings terms;
   for (const auto& [field, descending] : order_) {
-    for (const std::string& value : sort_values(field)) {
-      terms.push_back(value + (descending != reversed ? " DESC"
-                               : field.nullable       ? " NULLS FIRST"
-                                                      : ""));
-    }
+    terms.push_back(comparable(field) + (descending != reversed ? " DESC"
+                                         : field.nullable       ? " NULLS FIRST"
+                                                                : ""));
   }
   return dimsmith::join(terms);
 }

@@ -107,7 +107,13 @@ Value Values::literal(const std::string& text, ValueType type, const Format& for
 
 Value Values::to_text(const Value& value, const Format& format) const {
   Value text{.type = String, .nullable = value.nullable, .format = format};
-  if (value.type == Date || (value.type == Unknown && is_date_mask(format.mask))) {
+  if (value.type == Unknown && format.mask.empty()) {
+    text.sql = fmt::format("kettle_text({}{})", value.sql,
+                           zone_argument().empty() ? ", 'UTC'" : zone_argument());
+  } else if (value.type == Date && format.mask.empty() && value.format.is_timestamp) {
+    text.sql = fmt::format("formatDateTime(toDateTime64({}, 6{}), '%Y/%m/%d %H:%i:%S.%f000')",
+                           value.sql, zone_argument());
+  } else if (value.type == Date || (value.type == Unknown && is_date_mask(format.mask))) {
     text.sql = fmt::format("formatDateTimeInJodaSyntax({}, {})", local(value),
                            text_literal(joda_mask(format.mask)));
   } else if (value.type == Boolean) {
@@ -115,7 +121,7 @@ Value Values::to_text(const Value& value, const Format& format) const {
     if (value.nullable)
       text.sql =
           fmt::format("multiIf({0}, 'Y', NOT {1}, 'N', NULL)", value.sql, operand(value.sql));
-  } else if (is_numeric(value.type) || (value.type == Unknown && !format.mask.empty())) {
+  } else if (is_numeric(value.type) || value.type == Unknown) {
     text.sql = number_as_text(value, format);
   } else {
     text.sql = value.type == Binary ? value.sql : fmt::format("toString({})", value.sql);
@@ -236,9 +242,8 @@ bool is_hardly_text(const Field& field) {
 }
 
 std::string folded(const Field& field) {
-  if (is_hardly_text(field)) return field.sql;
-  return fmt::format(
-      fmt::runtime(field.type == String ? "lowerUTF8({})" : "lowerUTF8(toString({}))"), field.sql);
+  if (field.type != String && field.type != Unknown) return field.sql;
+  return fmt::format("{}({})", field.type == String ? "lowerUTF8" : "caseless", field.sql);
 }
 
 std::string comparable(const Field& field) {

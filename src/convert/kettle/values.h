@@ -21,6 +21,7 @@ struct Format {
   std::string mask;  ///< Java's; empty for the type's default.
   std::string decimal;
   std::string group;
+  bool is_timestamp = false;  ///< Without a mask, it has nine digits after the second.
 };
 
 /// One value of each row. Empty text is always NULL here, as Kettle takes it.

@@ -12,6 +12,9 @@
   <setup>CREATE TABLE town (code TEXT, label TEXT, rank INT)</setup>
   <setup>INSERT INTO town VALUES ('rome', 'first', 1), ('rome', 'second', 2), (NULL, 'nowhere', 3),
     ('oslo', NULL, 4), ('bern', 'unused', 5)</setup>
+  <setup>CREATE TABLE kinds (shop_id TEXT, day DATE, seen DATETIME, ok BOOLEAN, f REAL, d DECIMAL(6,2), n INT, m INT)</setup>
+  <setup>INSERT INTO kinds VALUES ('ab', '2024-01-31', '2024-01-31 10:00:00', 1, 1, 12, 9, 10),
+    ('AB', NULL, NULL, 0, 0.25, 12.5, 10, 9), ('Ac', NULL, NULL, NULL, NULL, NULL, 2, 11)</setup>
   <parameter name="TOWN" default_value="oslo"/>
   <parameter name="TABLE" default_value="person"/>
 
@@ -292,6 +295,36 @@
       <fields><field name="kind" type="String"/><field name="half" type="Integer"/><field name="label" rename="name" type="String" replace="Y"/></fields>
     </step>
     <rows>2|NULL| bob /2|unknown|0 ; 3|7|ann/3|child|3 ; 4|30|null/4|adult|15</rows>
+  </case>
+  <case name="unknown_types_as_text">
+    <read>SELECT * FROM kinds</read>
+    <step type="SelectValues"><fields>
+      <field name="day"/><field name="seen"/><field name="ok"/><field name="f"/><field name="d"/><field name="n"/>
+      <meta name="day" type="String"/><meta name="seen" type="String"/><meta name="ok" type="String"/>
+      <meta name="f" type="String"/><meta name="d" type="String"/><meta name="n" type="String"/></fields></step>
+    <rows>2024/01/31 00:00:00.000|2024/01/31 10:00:00.000000000|Y|1.0|12.0|9 ; NULL|NULL|N|0.25|12.5|10 ; NULL|NULL|NULL|NULL|NULL|2</rows>
+  </case>
+  <case name="timestamp_as_text">
+    <read>SELECT seen FROM kinds WHERE n = 9<row-meta><value-meta name="seen" type="Timestamp"/></row-meta></read>
+    <step type="SelectValues"><fields><meta name="seen" type="String"/></fields></step>
+    <rows>2024/01/31 10:00:00.000000000</rows>
+  </case>
+  <case name="text_named_like_a_number">
+    <read>SELECT shop_id, n FROM kinds</read>
+    <step type="SortRows" unique_rows="Y"><fields><field name="shop_id" case_sensitive="N"/></fields></step>
+    <step type="Sequence" valuename="place" start_at="1"/>
+    <rows>ab|9|1 ; Ac|2|2</rows>
+  </case>
+  <case name="numbers_after_a_caseless_sort">
+    <read>SELECT n, m FROM kinds</read>
+    <step type="SortRows"><fields><field name="n" case_sensitive="N"/></fields></step>
+    <step type="FilterRows"><compare><condition leftvalue="n" function="&lt;" rightvalue="m"/></compare></step>
+    <rows>9|10 ; 2|11</rows>
+  </case>
+  <case name="if_without_else">
+    <read>SELECT id FROM person WHERE id &lt; 3</read>
+    <step type="Formula"><formula field_name="a" formula_string='IF([id] = 1; "one")' value_type="String"/></step>
+    <rows>1|one ; 2|false</rows>
   </case>
   <case name="today">
     <step type="SystemInfo"><fields><field name="a" type="yesterday end"/><field name="b" type="this month start"/></fields></step>

@@ -28,6 +28,8 @@ void change_type(const Step& step, const Xml& meta, Stream& rows) {
                               field.format, field.name},
                              type_named(meta.text("type")), format);
   value.name = new_name(meta, field);
+  if (type_named(meta.text("type")) == ValueType::Date)
+    value.format.is_timestamp = meta.text("type") == "Timestamp";
   rows.replace(field.name, value);
 }
 
@@ -56,8 +58,15 @@ void fill_null(const Step& step, Stream& rows, Field field, const std::string& t
 
 /// The text that a Value mapper step looks up.
 std::string mapped_text(const Step& step, const Field& field, const Strings& sources) {
-  std::string text = step.values.plain_text(field).sql;
-  if (field.type != ValueType::Unknown || (!has(sources, "Y") && !has(sources, "N"))) return text;
+  const bool is_flag = has(sources, "Y") || has(sources, "N");
+  const bool has_only_words = std::ranges::none_of(sources, [](const std::string& source) {
+    return source.find_first_of("0123456789") != std::string::npos ||
+           has({"true", "false"}, source);
+  });
+  if (field.type != ValueType::Unknown || (!is_flag && !has_only_words))
+    return step.values.plain_text(field).sql;
+  std::string text = fmt::format("toString({})", field.sql);
+  if (!is_flag) return text;
   // Kettle reads a BOOLEAN or a TINYINT(1) as Y or N.
   return fmt::format(
       "if(toTypeName({0}) LIKE '%String%', {1}, transform({1}, ['0', 'false'], ['N', 'N'], 'Y'))",

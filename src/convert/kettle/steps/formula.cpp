@@ -94,6 +94,10 @@ class Formula {
       return {fmt::format("abs({})", number(arguments[0])),
               arguments[0].type == Integer ? Integer : BigNumber};
     }
+    if (name == "if" && arguments.size() == 2 && arguments[1].type == String) {
+      // It gives FALSE, which the step writes as Java does.
+      return call(name, {arguments[0], arguments[1], {"'false'", String}});
+    }
     if (name == "if" && arguments.size() == 3) {
       const Value& a = arguments[1];
       const Value& b = arguments[2];

@@ -6,6 +6,8 @@
 namespace dimsmith::kettle {
 namespace {
 
+constexpr const char* kAnd = "\n  AND ";
+
 /// The engine joins no float with a 64-bit integer.
 Field comparable_with(Field key, const Field& other) {
   if (key.type == ValueType::Unknown && other.type == ValueType::Number)
@@ -18,8 +20,8 @@ std::string keys_match(const Step& step, Field first, Field second) {
   if (second.type != ValueType::Unknown) second = step.values.convert(second, first.type);
   first = comparable_with(first, second);
   second = comparable_with(second, first);
-  if (first.ignores_case && !is_hardly_text(first)) {
-    second.sql = folded({.sql = second.sql, .type = second.type});
+  if (comparable(first) != first.sql) {
+    second.sql = folded(second);
     first.sql = folded(first);
   }
   // Where one side cannot be NULL, nothing is lost when NULL matches nothing.
@@ -63,7 +65,7 @@ class TableLookup {
         continue;
       }
       is_by_equality = is_by_equality && sign == "=";
-      column.ignores_case = ignores_case(rows.field(key.text("name")));
+      column.sql = as_compared(column, rows.field(key.text("name")));
       keys.push_back(column);
     }
     if (keys.empty()) fail("it compares no field with its table");
@@ -132,16 +134,17 @@ class TableLookup {
   }
 
   /// The database compares the keys, unless the step loads the whole table.
-  bool ignores_case(const Field& key) const {
+  std::string as_compared(Field side, const Field& key) const {
     const bool is_cached = step_.xml.flag("cache") && step_.xml.flag("cache_load_all");
-    if (is_cached || is_hardly_text(key) ||
+    if (is_cached || (key.type != ValueType::String && key.type != ValueType::Unknown) ||
         (link_.scheme != "mysql" && !link_.type.starts_with("MSSQL"))) {
-      return false;
+      return side.sql;
     }
-    step_.note(fmt::format(
-        "{} is compared without regard to letter case, as that database's usual collations do",
-        key.name));
-    return true;
+    step_.ktr.conversion.project.note(fmt::format(
+        "lookups on connection {} compare text as its database's usual collations do", link_.name));
+    if (key.type == ValueType::String && side.type == ValueType::Unknown)
+      side.sql = fmt::format("toString({})", side.sql);
+    return link_.scheme == "mysql" ? fmt::format("collated({})", side.sql) : folded(side);
   }
 
   std::string condition(const Stream& rows, const Stream& table) const {
@@ -159,9 +162,7 @@ class TableLookup {
         terms.push_back(fmt::format("ignore({}) = ignore({})", column.sql, field.sql));
       }
       const auto side = [&](const Field& each) {
-        if (field.type == ValueType::Date) return step_.values.local(each);
-        const bool folds = ignores_case(field) && (sign == "=" || field.type == ValueType::String);
-        return folds ? folded({.sql = each.sql, .type = each.type}) : each.sql;
+        return field.type == ValueType::Date ? step_.values.local(each) : as_compared(each, field);
       };
       if (sign == "BETWEEN") {
         terms.push_back(fmt::format("{} BETWEEN {} AND {}", side(column), side(field),
@@ -172,7 +173,7 @@ class TableLookup {
         fail("the condition {} is not supported", show_value(sign));
       }
     }
-    return join(terms, " AND ");
+    return join(terms, kAnd);
   }
 
   /// Spoon fills in the column's own type, so only a number might need converting.
@@ -217,7 +218,7 @@ void look_up_stream(Step& step) {
                              return keys_match(step, key_in(right, key.text("field")),
                                                key_in(rows, key.text("name")));
                            }),
-                " AND ");
+                kAnd);
   });
   for (const Xml& value : step.xml.all("lookup/value")) {
     rows.add(renamed(value), or_default(step, value, found.field(value.text("name")),
@@ -246,7 +247,7 @@ void merge_join(Step& step) {
       terms.push_back(
           keys_match(step, first.field(left_keys[i].text()), right.field(right_keys[i].text())));
     }
-    return join(terms, " AND ");
+    return join(terms, kAnd);
   });
   if (kind->second == Plan::Join::Right || kind->second == Plan::Join::Full) {
     std::vector<SortKey> order;
