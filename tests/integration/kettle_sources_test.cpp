@@ -87,6 +87,21 @@ TEST_CASE("a path of Windows that is not mapped gets a note", "[kettle]") {
   CHECK_THAT(project.succeed({"convert", project.path("a.ktr")}), Contains("E:/data; --map"));
 }
 
+TEST_CASE("passwords among a database's options and in SQL are left out", "[kettle][options]") {
+  TestProject project;
+  project.environment["KETTLE_HOME"] = project.path();
+  project.write("a.ktr", R"(<transformation><connection><name>erp</name><type>MSSQL</type>
+      <server>erp1</server><database>sales;Password=hunter22;encrypt=no</database></connection>
+      <step><name>Read</name><type>TableInput</type><connection>erp</connection>
+        <variables_active>Y</variables_active><sql>SELECT '${KEY_PWD}' AS a</sql></step>
+    </transformation>)");
+  project.succeed({"convert", project.path("a.ktr"), "--param", "KEY_PWD=hunter33"});
+  CHECK_THAT(project.read("transforms/a.xml"), Contains("'${KEY_PWD}'"));
+  CHECK_THAT(project.read("dimsmith.xml"), Contains("Database=sales;encrypt=no") &&
+                                               Contains("${ERP_PASSWORD}") &&
+                                               !Contains("hunter22"));
+}
+
 TEST_CASE("a converted project keeps variables, and no password or unused connection", "[kettle]") {
   TestProject project;
   project.environment["KETTLE_HOME"] = project.path();

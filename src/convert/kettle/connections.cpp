@@ -40,6 +40,21 @@ std::string odbc_url(const Link& link, const Login& login, const std::string& ac
   return "";
 }
 
+/// Options may follow a database's name, as in `sales;password=x`. This takes that one out.
+void take_password_option(Login& login) {
+  Strings kept;
+  for (const std::string& part : split(login.database, ';')) {
+    const size_t sign = part.find('=');
+    if (sign != std::string::npos &&
+        has({"password", "pwd"}, to_lower(trim(part.substr(0, sign))))) {
+      login.password = part.substr(sign + 1);
+    } else {
+      kept.push_back(part);
+    }
+  }
+  login.database = join(kept, ";");
+}
+
 Login login_of(const Xml& xml, const Link& link, const Scope& scope) {
   Login login;
   const std::string url = attribute_of(link, "CUSTOM_URL");
@@ -62,6 +77,7 @@ Login login_of(const Xml& xml, const Link& link, const Scope& scope) {
     if (login.host.empty() && !login.scheme.empty()) login.host = "localhost";
   }
   if (login.scheme == "sqlite") return login;
+  take_password_option(login);
   if (!xml.text("username").empty()) login.user = scope.keep(xml.text("username"));
   if (std::string password = scope.password(xml.text("password")); !password.empty()) {
     login.password = std::move(password);

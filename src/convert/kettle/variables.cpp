@@ -48,6 +48,14 @@ std::string without_scheme(std::string path) {
   return path;
 }
 
+bool names_a_password(const std::string& variable) {
+  const std::string name = to_lower(variable);
+  return contains(name, "passw") ||
+         std::ranges::any_of(split(name, '_'), [](const std::string& word) {
+           return has({"pass", "pw", "pwd", "secret"}, word);
+         });
+}
+
 }  // namespace
 
 fs::path home_folder() {
@@ -179,8 +187,8 @@ std::string Scope::keep(std::string_view text) const {
   std::string plain;
   for (const Piece& piece : read(text)) {
     const std::string name = project_name(piece.variable);
-    const bool is_secret = piece.text.starts_with("Encrypted ") ||
-                           (contains(to_lower(name), "passw") && !piece.text.empty());
+    const bool is_secret =
+        piece.text.starts_with("Encrypted ") || (names_a_password(name) && !piece.text.empty());
     if (name.empty() || (!piece.is_unset && !is_secret && contains(piece.text, "}"))) {
       plain += pasted({piece}, true);
       continue;
