@@ -26,6 +26,8 @@ find_package(pugixml REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(CCTZ_LIBRARY cctz REQUIRED)
 find_library(MICROHTTPD_LIBRARY microhttpd REQUIRED)
+find_library(PROTOBUF_LIBRARY protobuf REQUIRED)
+find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
@@ -44,6 +46,8 @@ target_link_libraries(dimsmith_core
     ${MARIADB_LIBRARY}
     ${MICROHTTPD_LIBRARY}
     ${MYSQLCPPCONN_LIBRARY}
+    ${PROTOBUF_LIBRARY}
+    ${RDKAFKA_LIBRARY}
     ${XXHASH_LIBRARY}
     ${ZIP_LIBRARY}
     ${ZSTD_LIBRARY}
@@ -68,6 +72,8 @@ embed_files(dimsmith example_project.inc
   samples/crm/customer.csv samples/crm/address.csv samples/crm/city.csv)
 
 add_executable(slow_link EXCLUDE_FROM_ALL bench/tools/slow_link.cpp)
+add_executable(mock_kafka EXCLUDE_FROM_ALL bench/tools/mock_kafka.cpp)
+target_link_libraries(mock_kafka PRIVATE ${RDKAFKA_LIBRARY})
 
 find_package(Catch2 QUIET)
 option(DIMSMITH_TESTS "Build the tests" ${Catch2_FOUND})

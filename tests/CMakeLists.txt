@@ -6,7 +6,7 @@ add_compile_options(-O0)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp integration/*.cpp)
 add_executable(dimsmith_tests ${test_sources})
 target_include_directories(dimsmith_tests PRIVATE .)
-target_link_libraries(dimsmith_tests PRIVATE dimsmith_core Catch2::Catch2)
+target_link_libraries(dimsmith_tests PRIVATE dimsmith_core Catch2::Catch2 ${RDKAFKA_LIBRARY})
 add_dependencies(dimsmith_tests dimsmith)
 set_source_files_properties(support/test_project.cpp PROPERTIES
   COMPILE_DEFINITIONS DIMSMITH_REPOSITORY="${PROJECT_SOURCE_DIR}")

@@ -21,7 +21,7 @@ void print_lines(const Strings& lines) {
 Exit ping(Invocation& invocation) {
   const Connection connection = chosen_connection(invocation);
   const Stopwatch stopwatch;
-  const std::string version = open_source(connection)->version();
+  const std::string version = version_of(connection);
   const double milliseconds = std::round(stopwatch.seconds() * 1000);
   if (invocation.json()) {
     print_json({{"status", "ok"}, {"version", version}, {"seconds", milliseconds / 1000}});

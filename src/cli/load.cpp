@@ -7,7 +7,8 @@ extern const Command kLoad{
     .arguments = "[NAME...]",
     .summary = "brings the dimension tables up to date",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption},
+    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowGapsOption,
+                kAllowDeletesOption},
     .run = [](Invocation& invocation) { return run_named(invocation, false); },
 };
 

@@ -35,7 +35,7 @@ extern const Command kPlan{
     .options = {kAtOption,
                 kJobsOption,
                 kMemoryLimitOption,
-                kFullOption,
+                kFullOption, kAllowGapsOption,
                 kAllowDeletesOption,
                 kAllowDropOption,
                 kAdoptOption,

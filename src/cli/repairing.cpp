@@ -1,27 +1,12 @@
 #include "cli/repairing.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "cli/progress.h"
 #include "cli/running.h"
+#include "pipeline/claims.h"
 
 namespace dimsmith::cli {
-
-namespace {
-
-/// Whether `transform` is that dimension, or is worked out from it each time.
-bool shows_rows_of(const Project& project, const std::string& transform,
-                   const std::string& dimension) {
-  if (transform == dimension) return true;
-  const Transform& reader = project.transform(transform);
-  return !reader.has_target() && std::ranges::any_of(reader.sources, [&](const Source& source) {
-    return !source.transform.empty() && shows_rows_of(project, source.transform, dimension);
-  });
-}
-
-}  // namespace
 
 const Transform& named_dimension(Invocation& invocation) {
   const Transform& transform = invocation.project().transform(invocation.arguments.front());
@@ -31,11 +16,7 @@ const Transform& named_dimension(Invocation& invocation) {
 
 Exit repair_and_publish(Invocation& invocation, const RepairStep& step) {
   const Transform& transform = named_dimension(invocation);
-  const Project& project = invocation.project();
-  Strings dictionaries = project.dictionary_names();
-  std::erase_if(dictionaries, [&](const std::string& name) {
-    return !shows_rows_of(project, project.dictionary(name).from, transform.name);
-  });
+  const Strings dictionaries = dictionaries_showing(invocation.project(), transform.name);
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
   progress.expect({transform.name}, dictionaries);

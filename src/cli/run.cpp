@@ -1,3 +1,4 @@
+#include "cli/following.h"
 #include "cli/job_running.h"
 
 namespace dimsmith::cli {
@@ -7,9 +8,21 @@ extern const Command kRun{
     .arguments = "[NAME...]",
     .summary = "loads, then publishes: the nightly command",
     .most_arguments = Command::kMany,
-    .options = {kAtOption, kJobsOption, kMemoryLimitOption, kFullOption, kAllowDeletesOption,
-                kAllowDropOption, kAdoptOption, kPruneOption},
-    .run = [](Invocation& invocation) { return run_named(invocation, true); },
+    .options = {kAtOption,
+                kJobsOption,
+                kMemoryLimitOption,
+                kFullOption,
+                kAllowGapsOption,
+                kAllowDeletesOption,
+                kAllowDropOption,
+                kAdoptOption,
+                kPruneOption,
+                {"follow", "", "keeps reading topics, until a signal comes"}},
+    .run =
+        [](Invocation& invocation) {
+          return invocation.has("follow") ? follow(invocation, Selection::of(invocation))
+                                          : run_named(invocation, true);
+        },
 };
 
 }  // namespace dimsmith::cli

@@ -85,8 +85,12 @@ Selection Selection::of(const Project& project, Strings names) {
 }
 
 RunOptions run_options(Invocation& invocation, RunOptions::Depth depth) {
-  return {depth, load_time(invocation), invocation.has("allow-deletes"),
-          within_memory_limit(invocation, job_count(invocation)), invocation.has("full")};
+  return {depth,
+          load_time(invocation),
+          invocation.has("allow-deletes"),
+          within_memory_limit(invocation, job_count(invocation)),
+          invocation.has("full"),
+          invocation.has("allow-gaps")};
 }
 
 PublishOptions publish_options(const Invocation& invocation) {

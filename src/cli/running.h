@@ -16,6 +16,8 @@ constexpr Option kJobsOption{
 constexpr Option kMemoryLimitOption{"memory-limit", "SIZE",
                                     "spills to disk to stay within that, such as 2GB"};
 constexpr Option kFullOption{"full", "", "reads all rows of incremental sources"};
+constexpr Option kAllowGapsOption{"allow-gaps", "",
+                                  "goes on in a topic whose next messages are gone"};
 constexpr Option kAllowDropOption{"allow-drop", "", "lets this run remove a live attribute"};
 constexpr Option kAdoptOption{"adopt", "", "takes over a dictionary that another config defines"};
 constexpr Option kPruneOption{"prune", "",

@@ -6,6 +6,8 @@
 #include "connectors/clickhouse/clickhouse_database.h"
 #include "connectors/clickhouse/clickhouse_target.h"
 #include "connectors/clickhouse/table_writer.h"
+#include "connectors/kafka/client.h"
+#include "connectors/kafka/schema_registry.h"
 #include "connectors/mysql/mysql_database.h"
 #include "connectors/mysql/mysql_target.h"
 #include "connectors/odbc/odbc_database.h"
@@ -36,6 +38,8 @@ Open opener_for(const Connection& connection, Open Connector::*open, std::string
   for (const Connector& connector : kConnectors) {
     if (connector.scheme == connection.scheme && connector.*open != nullptr) return connector.*open;
   }
+  if (connection.scheme == "kafka")
+    fail_usage("{}: a kafka connection has only topics to read", connection.origin);
   fail_usage("{}: {} {} connection cannot be a {}", connection.origin,
              connection.scheme == "odbc" ? "an" : "a", connection.scheme, part);
 }
@@ -55,6 +59,13 @@ std::unique_ptr<TableWriter> open_table_writer(const Connection& connection,
                                                Access access) {
   if (!connection.scheme.starts_with("clickhouse")) return nullptr;
   return clickhouse::open_writer(connection, table, sender, access);
+}
+
+std::string version_of(const Connection& connection, const std::string& topic) {
+  if (connection.scheme != "kafka") return open_source(connection)->version();
+  const size_t brokers = kafka::Client(connection).overview(topic).brokers;
+  kafka::require_registry(connection);
+  return fmt::format("Kafka with {}", count_of(brokers, "broker"));
 }
 
 std::string label_of(const Connection& connection) {

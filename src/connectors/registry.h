@@ -17,6 +17,9 @@ std::unique_ptr<TableWriter> open_table_writer(const Connection& connection,
                                                const PlainTable& table, const std::string& sender,
                                                Access access);
 
+/// Asks a server what it is. A Kafka cluster's registry must answer too, and it must have `topic`.
+std::string version_of(const Connection& connection, const std::string& topic = "");
+
 /// How messages name a connection: "connection 'crm' (db1:3306)".
 std::string label_of(const Connection& connection);
 

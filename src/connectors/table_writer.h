@@ -41,6 +41,17 @@ class TableWriter : public ColumnMaker {
   virtual void set_position(const Position& position) = 0;
   /// The value that was last stored; empty if none was.
   virtual std::string position_of(int64_t reader) = 0;
+
+  /// How far the table has come in its topics; empty if it never read one.
+  virtual std::string bookmarks() = 0;
+  /// Makes write() store these too, so that under any crash appended rows come with them or not at
+  /// all. That takes the place of a receipt.
+  virtual void set_bookmarks(const std::string& text) = 0;
+  /// Stores them now, whether or not there is such a table.
+  virtual void store_bookmarks(const std::string& text) = 0;
+  /// Brings a write that was cut off to its end, or to nothing. write() does that too.
+  virtual void finish_earlier() {}
+
   /// After this, a query of the table finds every row that was appended. Throws if that cannot be.
   virtual void require_readable() {}
   /// Needs no lock.

@@ -1,5 +1,7 @@
 #include "pipeline/claims.h"
 
+#include <algorithm>
+
 namespace dimsmith {
 namespace {
 
@@ -22,7 +24,25 @@ void claim_target(const Project& project, const Transform& transform, bool only_
     claims.push_back({"plain tables " + database});
 }
 
+/// Whether `transform` is `origin`, or is worked out from it each time.
+bool shows_rows_of(const Project& project, const std::string& transform,
+                   const std::string& origin) {
+  if (transform == origin) return true;
+  const Transform& reader = project.transform(transform);
+  return !reader.has_target() && std::ranges::any_of(reader.sources, [&](const Source& source) {
+    return !source.transform.empty() && shows_rows_of(project, source.transform, origin);
+  });
+}
+
 }  // namespace
+
+Strings dictionaries_showing(const Project& project, const std::string& transform) {
+  Strings dictionaries = project.dictionary_names();
+  std::erase_if(dictionaries, [&](const std::string& name) {
+    return !shows_rows_of(project, project.dictionary(name).from, transform);
+  });
+  return dictionaries;
+}
 
 const Connection& target_of(const Project& project, const Transform& transform) {
   return project.connection(transform.table ? transform.table->connection

@@ -16,4 +16,7 @@ std::string database_of(const Connection& connection);
 /// What keeps a transform from running beside those that it reads or could get in the way of.
 std::vector<Claim> claims_of(const Project& project, const Transform& transform);
 
+/// Those whose rows change with that transform's target.
+Strings dictionaries_showing(const Project& project, const std::string& transform);
+
 }  // namespace dimsmith

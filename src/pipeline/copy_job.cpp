@@ -9,6 +9,7 @@
 #include "connectors/registry.h"
 #include "data/batch_builder.h"
 #include "pipeline/claims.h"
+#include "pipeline/feed.h"
 
 namespace dimsmith {
 namespace {
@@ -57,7 +58,8 @@ void require_sole_writer(const Project& project, const Transform& appender) {
 }
 
 bool is_bare_copy(const Transform& transform) {
-  if (!transform.select.empty() || !transform.checks.empty() || !transform.variables.empty())
+  if (!transform.select.empty() || !transform.checks.empty() || !transform.variables.empty() ||
+      transform.has_topic())
     return false;
   const Source& source = transform.sources.front();
   return !source.connection.empty() && source.declared.empty() && source.incremental.empty() &&
@@ -65,6 +67,16 @@ bool is_bare_copy(const Transform& transform) {
 }
 
 }  // namespace
+
+fs::path rejects_file(const Workspace& workspace, const RunOptions& options,
+                      const std::string& stem) {
+  std::string time = format_time(options.time);
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  const fs::path folder = options.depth == Depth::Load
+                              ? workspace.project.folder() / "rejects"
+                              : workspace.engine->scratch_parent() / "rejects";
+  return folder / fmt::format("{}.{}.jsonl", stem, replace_all(time, " ", "T"));
+}
 
 void keep_text_for_table(Workspace& workspace, const Transform& transform, Schema& guesses) {
   if (!transform.table || !transform.select.empty() || !transform.sources.front().is_file()) return;
@@ -81,10 +93,10 @@ void keep_text_for_table(Workspace& workspace, const Transform& transform, Schem
   }
 }
 
-CopyJob::Part::Part(const Transform& its_transform, const fs::path& rejects_file)
+CopyJob::Part::Part(const Transform& its_transform, const fs::path& its_rejects)
     : transform(its_transform),
       table(transform.table.value()),
-      rejects(table.max_errors, rejects_file) {}
+      rejects(table.max_errors, its_rejects) {}
 
 CopyJob::CopyJob(const Workspace& workspace, const Transform& transform, const RunOptions& options,
                  Sources& sources, bool may_stream)
@@ -108,13 +120,7 @@ CopyJob::CopyJob(const Workspace& workspace, const Transform& transform, const R
 }
 
 void CopyJob::add_part(const Transform& transform, const std::string& file_stem) {
-  std::string time = format_time(options_.time);
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  const fs::path folder = options_.depth == Depth::Load
-                              ? workspace_.project.folder() / "rejects"
-                              : workspace_.engine->scratch_parent() / "rejects";
-  Part& part = parts_.emplace_back(
-      transform, folder / fmt::format("{}.{}.jsonl", file_stem, replace_all(time, " ", "T")));
+  Part& part = parts_.emplace_back(transform, rejects_file(workspace_, options_, file_stem));
   if (part.table.key == Strings{"*"}) {
     part.table.key = open_source(workspace_.project.connection(part.table.connection))
                          ->primary_key(part.table.name);
@@ -159,14 +165,14 @@ void CopyJob::add_sources(const std::function<void(const Transform&, Rejects&)>&
   }
 }
 
-void CopyJob::run(Workspace& workspace, const Compute& compute, TransformReport& report,
+void CopyJob::run(Workspace& workspace, const Compute& compute, Feed* feed, TransformReport& report,
                   const std::function<void()>& last_moment) {
   report.copied.emplace();
-  if (!has_many_) return run_part(workspace, parts_.front(), compute, report, last_moment);
+  if (!has_many_) return run_part(workspace, parts_.front(), compute, feed, report, last_moment);
   Strings errors;
   for (Part& part : parts_) {
     Attempted attempt;
-    attempt.attempt([&] { run_part(workspace, part, compute, report, [] {}); });
+    attempt.attempt([&] { run_part(workspace, part, compute, feed, report, [] {}); });
     if (!attempt.error.empty())
       errors.push_back(
           fmt::format("table '{}': {}", part.transform.sources.front().table, attempt.error));
@@ -176,7 +182,7 @@ void CopyJob::run(Workspace& workspace, const Compute& compute, TransformReport&
          join(errors, "\n  "));
 }
 
-void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
+void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute, Feed* feed,
                        TransformReport& report, const std::function<void()>& last_moment) {
   Engine& engine = *workspace.engine;
   const bool is_check = options_.depth == Depth::Check;
@@ -199,6 +205,10 @@ void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
     RowStreamPtr rows = is_check        ? stream_of(result.schema, {})
                         : part.streamed ? sources_.take_stream(part.transform.sources.front())
                                         : nullptr;
+    if (feed != nullptr) {
+      copy.finish_earlier();
+      copy.set_bookmarks(feed->advance(copy.bookmarks()));
+    }
     uint64_t present = 0;
     if (part.increment && part.increment->begin(copy) && !is_check) {
       if (rows) result = engine.stage(*std::exchange(rows, {}));
@@ -226,7 +236,7 @@ void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
 void CopyJob::confirm() {
   for (Part& part : parts_) {
     try {
-      part.copy.value().confirm();
+      if (part.copy) part.copy->confirm();
     } catch (const Error& error) {
       log::warn(
           "if the next run appends the very same rows to table '{}', it will take them for a "

@@ -26,15 +26,15 @@ class CopyJob {
   /// time.
   bool streams() const { return !parts_.empty() && parts_.front().streamed; }
   /// One table's failure does not stop the others; it throws for all at the end. `workspace` is
-  /// the calling thread's, and must last until confirm().
-  void run(Workspace& workspace, const Compute& compute, TransformReport& report,
+  /// the calling thread's, and must last until confirm(). `feed` is null without topics.
+  void run(Workspace& workspace, const Compute& compute, Feed* feed, TransformReport& report,
            const std::function<void()>& last_moment);
   /// Call it once the user has been told that it succeeded.
   void confirm();
 
  private:
   struct Part {
-    Part(const Transform& its_transform, const fs::path& rejects_file);
+    Part(const Transform& its_transform, const fs::path& its_rejects);
 
     Transform
         transform;  ///< With one table for a source's `tables`, and with its increment's rows.
@@ -47,8 +47,8 @@ class CopyJob {
 
   void add_part(const Transform& transform, const std::string& file_stem);
   void narrow(Part& part);
-  void run_part(Workspace& workspace, Part& part, const Compute& compute, TransformReport& report,
-                const std::function<void()>& last_moment);
+  void run_part(Workspace& workspace, Part& part, const Compute& compute, Feed* feed,
+                TransformReport& report, const std::function<void()>& last_moment);
 
   const Workspace& workspace_;
   const Transform& transform_;
@@ -58,6 +58,10 @@ class CopyJob {
   bool has_many_ = false;
   std::deque<Part> parts_;
 };
+
+/// Where a run keeps the rows that a transform, or one table of it, leaves out.
+fs::path rejects_file(const Workspace& workspace, const RunOptions& options,
+                      const std::string& stem);
 
 /// For a file that goes straight into a table, turns what was guessed of the table's text columns
 /// into text, so that `1.10` does not arrive as `1.1`.

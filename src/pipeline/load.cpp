@@ -7,9 +7,11 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/log.h"
 #include "engine/embedded_engine.h"
 #include "pipeline/claims.h"
 #include "pipeline/copy_job.h"
+#include "pipeline/feed.h"
 #include "pipeline/guesses.h"
 #include "pipeline/output.h"
 #include "transform/dimension_load.h"
@@ -33,6 +35,10 @@ struct Job {
   TransformReport report;
   std::unique_ptr<CopyJob> copy;
   std::vector<FileSource> files;
+  Rejects* rejects = nullptr;  ///< Of a copy.
+  std::unique_ptr<Feed> own_feed;
+  Feed* feed = nullptr;
+  Select::Inputs topics;
   /// By source name. A copy may run transforms of its own making.
   std::map<const Transform*, std::map<std::string, Schema>> source_columns;
 
@@ -71,6 +77,28 @@ class Worker {
     }
   }
 
+  /// Gives false if no message has shown the columns yet, so that there is nothing to do.
+  bool read_topics(Job& job) {
+    const Transform& transform = *job.transform;
+    if (options_.feed == nullptr)
+      job.own_feed = std::make_unique<Feed>(workspace_, transform, options_, false);
+    job.feed = job.own_feed ? job.own_feed.get() : options_.feed;
+    const Topic& first = std::ranges::find_if(transform.sources, &Source::is_topic)->topic;
+    Rejects own(first.max_errors, rejects_file(workspace_, options_, transform.name));
+    std::optional<Select::Inputs> topics = job.feed->read(engine_, job.copy ? *job.rejects : own);
+    if (topics) job.topics = std::move(*topics);
+    if (topics && job.copy) return true;
+    Rejects& rejects = job.copy ? *job.rejects : own;
+    uint64_t read = rejects.count();
+    for (const auto& [name, input] : job.topics) read += input.storage.rows;
+    rejects.conclude(read);
+    if (rejects.count() > 0) {
+      log::warn("transform '{}' left out {}; see {}", transform.name,
+                count_of(rejects.count(), "message"), rejects.path().string());
+    }
+    return topics.has_value();
+  }
+
   void hand_over(Workspace& shared) {
     shared.results.merge(std::exchange(workspace_.results, {}));
     shared.planned.merge(std::exchange(workspace_.planned, {}));
@@ -79,26 +107,31 @@ class Worker {
   void execute(Job& job, std::optional<Uninterrupted>& committing) {
     const Transform& transform = *job.transform;
     const auto last_moment = [&] { committing.emplace(); };
+    if (transform.has_topic() && !read_topics(job)) return;
     if (job.copy) {
-      return job.copy->run(
-          workspace_, [&](const Transform& part) { return compute(select_of(job, part)); },
-          job.report, last_moment);
+      const auto rows_of = [&](const Transform& part) {
+        const bool is_bare = !job.topics.empty() && part.select.empty() && part.checks.empty();
+        return is_bare ? job.topics.begin()->second.storage : compute(select_of(job, part));
+      };
+      return job.copy->run(workspace_, rows_of, job.feed, job.report, last_moment);
     }
     Select select = select_of(job, transform);
     job.report.columns = select.schema();
     if (options_.depth == Depth::Check) return rehearse(transform, select.rehearse());
-    if (transform.dimension) return load_dimension(transform, select, job.report, last_moment);
+    if (transform.dimension) return load_dimension(job, select, last_moment);
     job.report.counts.read = (workspace_.results[transform.name] = select.all()).rows;
   }
 
  private:
   Select select_of(Job& job, const Transform& transform) {
     Select::Inputs inputs = upstream_of(transform);
+    inputs.merge(job.topics);
     std::map<std::string, Schema>& columns = job.source_columns[&transform];
     for (const auto& [name, input] : inputs) columns[name] = input.schema;
     return {engine_, transform, columns, [this, &transform, inputs]() mutable {
               for (const Source& source : transform.sources) {
-                if (source.transform.empty()) inputs[source.name] = sources_.take(engine_, source);
+                if (!inputs.contains(source.name))
+                  inputs[source.name] = sources_.take(engine_, source);
               }
               return inputs;
             }};
@@ -108,8 +141,9 @@ class Worker {
     return options_.depth == Depth::Check ? select.rehearse() : select.all();
   }
 
-  void load_dimension(const Transform& transform, Select& select, TransformReport& report,
-                      const std::function<void()>& last_moment) {
+  void load_dimension(Job& job, Select& select, const std::function<void()>& last_moment) {
+    const Transform& transform = *job.transform;
+    TransformReport& report = job.report;
     const bool writes = options_.depth == Depth::Load;
     DimensionLoad load(engine_, transform, target_of(workspace_.project, transform), select,
                        {.time = options_.time,
@@ -117,6 +151,10 @@ class Worker {
                         .access = writes ? Access::Write : Access::Read,
                         .state_folder = workspace_.project.state_folder(),
                         .saves_memory = is_embedded_engine_limited()});
+    if (job.feed != nullptr) {
+      load.set_bookmarks(job.feed->advance(load.bookmarks()));
+      load.set_facts(job.feed->facts(select));
+    }
     load.plan();
     if (writes) {
       load.commit(last_moment);
@@ -221,7 +259,9 @@ class Run {
   }
 
   void add_sources(Job& job, const Transform& transform, Rejects* rejects) {
+    job.rejects = rejects;
     for (const Source& source : transform.sources) {
+      if (source.is_topic()) continue;
       if (source.transform.empty()) {
         job.source_columns[&transform][source.name] = sources_.add(transform, source);
         if (source.is_file()) job.files.push_back({&transform, &source, rejects});
@@ -246,6 +286,7 @@ class Run {
     });
     job.attempt([&] { worker.read_files(job); });
     job.attempt([&] { worker.execute(job, committing); });
+    job.topics.clear();
     keep_types(job);
     const std::lock_guard lock(mutex_);
     if (!job.report.error.empty()) failed_.insert(job.report.name);

@@ -8,6 +8,8 @@
 
 namespace dimsmith {
 
+class Feed;
+
 struct RunOptions {
   enum class Depth {
     Check,  ///< Connects, and checks the SQL and the tables' columns. Reads no table's rows.
@@ -18,8 +20,10 @@ struct RunOptions {
   Depth depth = Depth::Load;
   Micros time = 0;  ///< The load time, in whole seconds.
   bool allow_deletes = false;
-  size_t jobs = 1;    ///< How many transforms may run side by side.
-  bool full = false;  ///< Incremental sources are read whole.
+  size_t jobs = 1;          ///< How many transforms may run side by side.
+  bool full = false;        ///< Incremental sources are read whole.
+  bool allow_gaps = false;  ///< A topic whose next messages are gone is read from its oldest.
+  Feed* feed = nullptr;     ///< That of the one transform with topics, if it is being followed.
 };
 
 /// Runs these transforms as if in this order, and calls `finished` as each ends, one call at a

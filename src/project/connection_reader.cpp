@@ -2,6 +2,7 @@
 #include "data/schema.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
+#include "project/kafka_reader.h"
 #include "project/odbc_url.h"
 #include "project/project_file.h"
 #include "project/url.h"
@@ -21,6 +22,7 @@ const std::vector<Scheme> kSchemes = {
     {"postgresql", 5432, 5432},
     {"sqlite"},
     {"odbc"},
+    {"kafka"},
     {"clickhouse", 8123, 8443},
     {"clickhouses", 8443, 8443, "clickhouse"},
 };
@@ -50,6 +52,10 @@ const Scheme& store_url(const std::string& text, const fs::path& folder, Connect
     store_odbc_url(text, connection);
     return scheme;
   }
+  if (scheme.name == "kafka") {
+    store_kafka_url(text, connection);
+    return scheme;
+  }
   const Url url = parse_url(text);
   connection.host = url.host;
   connection.port = url.port;
@@ -74,7 +80,7 @@ void settle_port(const Scheme& scheme, Connection& connection) {
 }
 
 void check_tls(const Element& element, const Scheme& scheme, const Connection& connection) {
-  if (connection.tls || !element.knows("tls")) return;
+  if (connection.tls || !element.knows("tls") || element.has("registry")) return;
   if (!scheme.tls_form_of.empty()) element.forbid({"tls"}, "cannot be false with this scheme");
   element.forbid({"ca-file"}, "needs tls=\"true\"");
 }
@@ -111,19 +117,22 @@ Connection read_connection(Element& element) {
     scheme = &store_url(url, element.folder(), connection);
     return true;
   };
-  element.read({
-      required(label("name", connection.name)),
-      required({"url", take_url}),
-      secret("password", password),
-      path("password-file", password_file),
-      text("schema", connection.schema),
-      zone("timezone", connection.zone),
-      choice("zero-dates", connection.null_zero_dates, {{"strict", false}, {"null", true}}),
-      flag("tls", connection.tls),
-      path("ca-file", connection.ca_file),
-      duration("timeout", connection.timeout_seconds),
-      duration("connect-timeout", connection.connect_timeout_seconds),
-  });
+  element.read(
+      with_kafka_attributes(connection.kafka,
+                            {
+                                required(label("name", connection.name)),
+                                required({"url", take_url}),
+                                secret("password", password),
+                                path("password-file", password_file),
+                                text("schema", connection.schema),
+                                zone("timezone", connection.zone),
+                                choice("zero-dates", connection.null_zero_dates, {{"strict", false}, {"null", true}}),
+flag("tls", connection.tls),
+                                path("ca-file", connection.ca_file),
+                                duration("timeout", connection.timeout_seconds),
+                                duration("connect-timeout", connection.connect_timeout_seconds),
+                            }),
+      {kafka_options(connection.kafka)});
 
   if (element.has("password")) element.forbid({"password-file"}, "cannot go with 'password'");
   if (scheme == nullptr) return connection;
@@ -136,6 +145,7 @@ Connection read_connection(Element& element) {
   }
   if (connection.scheme != "postgresql") element.forbid({"schema"}, "applies only to PostgreSQL");
   if (connection.scheme != "mysql") element.forbid({"zero-dates"}, "applies only to MySQL");
+  check_kafka_attributes(element, connection);
   check_tls(element, *scheme, connection);
   settle_port(*scheme, connection);
   if (connection.password.empty()) {

@@ -34,6 +34,13 @@ std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> a
                     source->origin(0)};
 }
 
+std::string database_of(const std::string& name, const Definitions& definitions) {
+  const Connection& connection =
+      name.empty() ? definitions.embedded : definitions.connections.at(name).item;
+  if (connection.scheme.empty()) return connection.name;
+  return fmt::format("{}:{}/{}", to_lower(connection.host), connection.port, connection.database);
+}
+
 void settle_name(std::string& name, const Element& root) {
   constexpr size_t kLongest = 100;
   if (!root.has("name")) name = root.path().stem();

@@ -105,8 +105,14 @@ Attribute empty_attribute(Storing& storing);
 Dimension read_dimension(Element& element, const std::string& transform,
                          const Definitions& definitions);
 
+/// Equal for the names of two connections to one database.
+std::string database_of(const std::string& name, const Definitions& definitions);
+/// Reads a 'max-errors'.
+ErrorLimit error_limit_of(const std::string& value);
+
 /// `others`, then the attributes that say how to read a source's file.
-std::vector<Attribute> with_file_attributes(Source& source, std::vector<Attribute> others);
+std::vector<Attribute> with_file_attributes(Source& source, std::vector<Attribute> others,
+                                            const Strings& other_formats = {});
 /// A source's `<column>`s.
 Child declared_columns(Source& source);
 /// Gives a file source without a format that of its extension, and refuses options without a use.

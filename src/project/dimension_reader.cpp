@@ -100,15 +100,6 @@ void read_rule(Element& element, Dimension& dimension) {
   dimension.columns.push_back(std::move(rule));
 }
 
-/// Equal for two connections to one database.
-std::string database_of(const Dimension& dimension, const Definitions& definitions) {
-  const Connection& connection = dimension.connection.empty()
-                                     ? definitions.embedded
-                                     : definitions.connections.at(dimension.connection).item;
-  if (connection.scheme.empty()) return connection.name;
-  return fmt::format("{}:{}/{}", to_lower(connection.host), connection.port, connection.database);
-}
-
 /// Such loads can share a table.
 bool only_adds(const Dimension& dimension) {
   return dimension.storing.converts &&
@@ -119,7 +110,8 @@ void refuse_shared_table(const Element& element, const Dimension& dimension,
                          const Definitions& definitions) {
   for (const auto& [other, problem] : definitions.transforms.entries()) {
     if (!other.dimension || !equals_ignoring_case(other.dimension->table, dimension.table) ||
-        database_of(*other.dimension, definitions) != database_of(dimension, definitions)) {
+        database_of(other.dimension->connection, definitions) !=
+            database_of(dimension.connection, definitions)) {
       continue;
     }
     if (only_adds(dimension) && only_adds(*other.dimension)) continue;

@@ -61,7 +61,7 @@ class SecretFinder {
 
   void look_at(size_t at) {
     const std::string_view rest = text_.substr(at);
-    if (rest.starts_with('<')) in_header_ = to_lower(rest.substr(0, 5)) == "<head";
+    if (rest.starts_with('<')) in_header_ = has({"<head", "<opti"}, to_lower(rest.substr(0, 5)));
     if (rest.starts_with("<!--")) hide(at + 4, find("-->", at + 4));
     if (rest.starts_with(":-")) hide(at + 2, find(well_formed_ ? "}" : "\n", at));
     if (rest.starts_with("://") && at >= url_end_) {
@@ -109,7 +109,7 @@ class SecretFinder {
   bool well_formed_;
   std::vector<size_t> hidden_until_;  ///< By the place where a hidden stretch starts.
   size_t url_end_ = 0;
-  bool in_header_ = false;
+  bool in_header_ = false;  ///< Or in an <option>, which may be a password too.
   std::map<std::string_view, std::pair<size_t, size_t>> last_search_;
 };
 

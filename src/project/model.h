@@ -37,6 +37,16 @@ struct SqlText {
   }
 };
 
+/// What only a connection to Kafka has.
+struct KafkaAccess {
+  Strings brokers;   ///< "host:port". The connection's own host and port are the first one's.
+  std::string sasl;  ///< The mechanism as Kafka spells it; empty for no login.
+  std::map<std::string, std::string> options;  ///< librdkafka's.
+  std::string registry;  ///< A schema registry's URL, without a closing slash; empty for none.
+  std::string registry_user;
+  std::string registry_password;
+};
+
 struct Connection {
   std::string name;
   std::string scheme;  ///< "mysql", "sqlite", "clickhouse", ...
@@ -48,10 +58,12 @@ struct Connection {
   std::string schema;            ///< Of PostgreSQL; empty for the user's search path.
   Zone zone;                     ///< Of date-times without one.
   bool null_zero_dates = false;  ///< Of MySQL: also in a column that allows no NULL.
+  bool keeps_padding = false;  ///< Of PostgreSQL: the spaces that fill a char(n).
   bool tls = false;              ///< Always verified.
   fs::path ca_file;              ///< Empty for the system's certificates.
   int connect_timeout_seconds = 10;
   int timeout_seconds = 300;  ///< The longest that the server may stay silent.
+  KafkaAccess kafka;
   std::string origin;
 
   /// The same for connections that log in to one server as one user.
@@ -93,7 +105,34 @@ struct Rate {
   double bytes = 0;
 };
 
-/// Exactly one of `table`, `tables`, `query`, `file`, `download` and `transform` is set.
+/// How many rows may be left out.
+struct ErrorLimit {
+  uint64_t rows = 0;
+  double percent = 0;  ///< Of the rows that were read.
+
+  bool allows_any() const { return rows > 0 || percent > 0; }
+};
+
+struct Topic {
+  enum class Format { Json, ConnectJson, JsonSchema, Avro, Protobuf };
+
+  std::string name;
+  Format format = Format::Json;
+  bool is_debezium = false;
+  bool from_latest = false;  ///< A table's first load leaves out the messages that are there.
+  uint64_t batch_rows = 0;
+  Micros batch_wait = 5 * kSecond;
+  ErrorLimit max_errors;  ///< The same as a <table>'s.
+
+  /// The columns that it has beside its messages' fields, for those who name them.
+  Strings added_columns() const {
+    Strings names = {"_key", "_partition", "_offset", "_timestamp"};
+    if (is_debezium) names.insert(names.end(), {"_op", "_time", "_sequence", "_deleted"});
+    return names;
+  }
+};
+
+/// Exactly one of `table`, `tables`, `query`, `file`, `download`, `topic` and `transform` is set.
 struct Source {
   std::string name;
   std::string connection;
@@ -115,6 +154,8 @@ struct Source {
   Zone zone;           ///< Of a file's date-times without one.
   TextOptions text;
 
+  Topic topic;
+
   std::string transform;
   bool history = false;  ///< All of a dimension's versions, not only the open ones.
 
@@ -123,6 +164,7 @@ struct Source {
   std::vector<DeclaredColumn> declared;
   std::string origin;
 
+  bool is_topic() const { return !topic.name.empty(); }
   bool is_file() const { return !file.empty() || !download.url.empty(); }
 };
 
@@ -138,6 +180,7 @@ struct QueriedVariable {
 struct Storing {
   bool converts = false;  ///< They are converted to the table's types, even with loss.
   bool empty_is_null = false;
+  bool null_is_default = false;  ///< In a ClickHouse column that allows no NULL.
 };
 
 enum class OnChange { Version, Overwrite, OverwriteAll, Ignore };
@@ -183,14 +226,6 @@ struct Dimension {
   std::string origin;
 };
 
-/// How many rows may be left out.
-struct ErrorLimit {
-  uint64_t rows = 0;
-  double percent = 0;  ///< Of the rows that were read.
-
-  bool allows_any() const { return rows > 0 || percent > 0; }
-};
-
 /// A <table>: a target without history.
 struct PlainTable {
   enum class Mode { Replace, Append, Upsert };
@@ -232,6 +267,9 @@ struct Transform {
   std::string origin;
 
   bool has_target() const { return dimension || table; }
+  bool has_topic() const;
+  /// Whether its SELECT or a check has that word.
+  bool mentions(std::string_view word) const;
 };
 
 /// An <attribute> of a dictionary. Each text is empty unless it is stated.

@@ -6,6 +6,7 @@
 #include "project/definitions.h"
 #include "project/download_reader.h"
 #include "project/file_options.h"
+#include "project/kafka_reader.h"
 #include "project/sql_text.h"
 
 namespace dimsmith {
@@ -100,7 +101,8 @@ void check_kind(const Element& element, const Source& source) {
     element.forbid({"table", "columns"}, "cannot go with 'tables'");
     if (!source.declared.empty()) element.forbid({"tables"}, "cannot go with <column>");
   } else if (!element.has("table")) {
-    throw element.error("", "<source> needs 'table', 'query', 'file', 'url' or 'transform'");
+    throw element.error("",
+                        "<source> needs 'table', 'query', 'file', 'url', 'topic' or 'transform'");
   }
   element.forbid({"format"}, "applies only to a file");
   element.forbid({"timezone"}, "applies only to a file; a database's goes on its <connection>");
@@ -109,12 +111,16 @@ void check_kind(const Element& element, const Source& source) {
 
 }  // namespace
 
-std::vector<Attribute> with_file_attributes(Source& source, std::vector<Attribute> others) {
+std::vector<Attribute> with_file_attributes(Source& source, std::vector<Attribute> others,
+                                            const Strings& other_formats) {
+  Strings formats = file_formats();
+  std::ranges::copy_if(other_formats, std::back_inserter(formats),
+                       [](const std::string& each) { return !has(file_formats(), each); });
   TextOptions& options = source.text;
   others.insert(
       others.end(),
       {
-          word("format", source.format, file_formats()),
+          word("format", source.format, formats),
           zone("timezone", source.zone),
           text("encoding", options.encoding),
           text("sheet", options.sheet),
@@ -170,34 +176,46 @@ Source read_source(Element& element, const Definitions& definitions, const Strin
   element.read(
       with_file_attributes(
           source,
-          {
-              required(label("name", source.name)),
-              custom("connection", store_connection),
-              text("table", source.table),
-              list("columns", source.columns),
-              source_sql("where", source.where),
-              source_sql("query", source.query),
-              text("row-number", source.row_number),
-              choice<bool>("empty", source.empty_is_null, {{"text", false}, {"null", true}}),
-              text("tables", source.tables),
-              text("incremental", source.incremental),
-              custom("lookback", [&](const auto& value) { source.lookback = lookback_of(value); }),
-              list("key", source.key),
-              text("split-by", source.split_by),
-              count("parallel", source.parallel, kMostParallel),
-              custom("max-rate", [&](const auto& value) { source.max_rate = rate_of(value); }),
-              path("file", source.file),
-              url_attribute(source.download),
-              path("ca-file", source.download.ca_file),
-              max_size_attribute(source.download),
-              duration("timeout", source.download.timeout_seconds),
-              label("transform", source.transform),
-              choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
-          }),
+          with_topic_attributes(
+              source.topic,
+              {
+                  required(label("name", source.name)),
+                  custom("connection", store_connection),
+                  text("table", source.table),
+                  list("columns", source.columns),
+                  source_sql("where", source.where),
+                  source_sql("query", source.query),
+                  text("row-number", source.row_number),
+                  choice<bool>("empty", source.empty_is_null, {{"text", false}, {"null", true}}),
+                  text("tables", source.tables),
+                  text("incremental", source.incremental),
+                  custom("lookback",
+                         [&](const auto& value) { source.lookback = lookback_of(value); }),
+                  list("key", source.key),
+                  text("split-by", source.split_by),
+                  count("parallel", source.parallel, kMostParallel),
+                  custom("max-rate", [&](const auto& value) { source.max_rate = rate_of(value); }),
+                  path("file", source.file),
+                  url_attribute(source.download),
+                  path("ca-file", source.download.ca_file),
+                  max_size_attribute(source.download),
+                  duration("timeout", source.download.timeout_seconds),
+                  label("transform", source.transform),
+                  choice<bool>("rows", source.history, {{"current", false}, {"history", true}}),
+              }),
+          topic_formats()),
       {declared_columns(source),
        {"query", Child::Count::AtMostOne, take_query},
        {"header", Child::Count::Many,
         [&](Element& child) { read_header(child, source.download); }}});
+  if (element.has("topic")) {
+    settle_topic_source(element, source, definitions);
+    return source;
+  }
+  element.forbid({"envelope", "start", "batch-rows", "batch-wait", "max-errors"},
+                 "applies only to a 'topic'");
+  if (!source.format.empty() && !has(file_formats(), source.format))
+    element.forbid({"format"}, "names one that only a 'topic' has");
   check_kind(element, source);
   check_incremental(element, source);
   check_whole_read(element, source);

@@ -11,13 +11,6 @@ using namespace attribute;
 
 constexpr uint64_t kMostBatchRows = 100'000'000;
 
-ErrorLimit error_limit_of(const std::string& value) {
-  if (const auto rows = parse_number<uint64_t>(value)) return {.rows = *rows};
-  const double percent = parse_number<double>(value.substr(0, value.size() - 1)).value_or(-1);
-  if (value.ends_with('%') && percent >= 0 && percent <= 100) return {.percent = percent};
-  fail("'max-errors' is a number of rows, or a share such as 0.5%");
-}
-
 Child statements(const std::string& name, std::vector<SqlText>& target, const std::string& scheme) {
   return {
       name, Child::Count::Many, [&](Element& element) {
@@ -28,6 +21,13 @@ Child statements(const std::string& name, std::vector<SqlText>& target, const st
 }
 
 }  // namespace
+
+ErrorLimit error_limit_of(const std::string& value) {
+  if (const auto rows = parse_number<uint64_t>(value)) return {.rows = *rows};
+  const double percent = parse_number<double>(value.substr(0, value.size() - 1)).value_or(-1);
+  if (value.ends_with('%') && percent >= 0 && percent <= 100) return {.percent = percent};
+  fail("'max-errors' is a number of rows, or a share such as 0.5%");
+}
 
 PlainTable read_table(Element& element, const Transform& transform,
                       const Definitions& definitions) {
@@ -40,6 +40,7 @@ PlainTable read_table(Element& element, const Transform& transform,
     table.connection = name;
   };
   using Mode = PlainTable::Mode;
+  if (transform.has_topic()) table.mode = Mode::Append;
   element.read(
       {
           custom("connection", store_connection),
@@ -73,6 +74,9 @@ PlainTable read_table(Element& element, const Transform& transform,
                             [&](const auto& each) { return equals_ignoring_case(each, name); }))
       element.forbid({"insert-only"},
                      fmt::format("names {}, which is in the key", show_value(name)));
+  }
+  if (transform.has_topic() && table.mode == Mode::Replace) {
+    element.forbid({"mode"}, "cannot be \"replace\", since a run sees only a topic's new messages");
   }
   const bool has_primary_key =
       only != nullptr && transform.select.empty() && (many || !only->table.empty());

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "project/attributes.h"
 #include "project/definitions.h"
+#include "project/kafka_reader.h"
 #include "project/sql_text.h"
 
 namespace dimsmith {
@@ -114,6 +115,7 @@ void read_transform(Element& root, Definitions& definitions) {
     throw root.error("", "<transform> needs a <select>, unless it has exactly one <source>");
   }
   check_many_tables(root, transform, has_select);
+  settle_topics(root, transform, definitions);
   definitions.transforms.add(std::move(transform), root);
 }
 

@@ -68,7 +68,7 @@ void Copy::open(Access access) {
 }
 
 void Copy::confirm() {
-  if (table_.mode != Mode::Append || options_.access == Access::Read) return;
+  if (table_.mode != Mode::Append || options_.access == Access::Read || bookmarks_) return;
   open(Access::Read);
   writer_->drop_receipts();
   close();
@@ -95,7 +95,11 @@ Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void
   try {
     outcome = write_fitted(fitting, rejects, last_moment);
   } catch (const Fitting::TooNarrow&) {
+    const std::string before = bookmarks_ ? bookmarks() : "";
     open(options_.access);
+    finish_earlier();
+    if (bookmarks_ && bookmarks() != before)
+      fail("another run has loaded messages into this table meanwhile");
     fitting.widen();
     outcome = write_fitted(fitting, rejects, last_moment);
   }
@@ -151,6 +155,7 @@ TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
     return batch;
   });
   if (position_) writer_->set_position(*position_);
+  if (bookmarks_) writer_->set_bookmarks(*bookmarks_);
   if (options_.access == Access::Write)
     return writer_->write(evolution, in_server != nullptr ? *in_server : judged, last_moment);
   while (in_server == nullptr && judged.next()) {

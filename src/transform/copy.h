@@ -33,6 +33,10 @@ class Copy {
   /// As TableWriter's.
   std::string position_of(int64_t reader) const { return writer_->position_of(reader); }
   void set_position(TableWriter::Position position) { position_ = std::move(position); }
+  std::string bookmarks() const { return writer_->bookmarks(); }
+  void set_bookmarks(std::string text) { bookmarks_ = std::move(text); }
+  void store_bookmarks(const std::string& text) { writer_->store_bookmarks(text); }
+  void finish_earlier() { writer_->finish_earlier(); }
   void require_readable() { writer_->require_readable(); }
 
   /// Writes all rows but the rejected ones, or none. Columns are matched by name. `last_moment`
@@ -62,6 +66,7 @@ class Copy {
   std::unique_ptr<TableWriter> writer_;
   Strings ddl_;
   std::optional<TableWriter::Position> position_;
+  std::optional<std::string> bookmarks_;
   uint64_t rejected_earlier_ = 0;  ///< By the source, before its rows came here.
 };
 

@@ -36,6 +36,7 @@ TableState DimensionLoad::state_after() const {
   for (const Field& field : layout_.fields) state.columns.push_back(field.recorded);
   state.current = layout_.flag ? layout_.flag->after.name : "";
   state.flag_is_unfilled = false;
+  state.bookmarks = bookmarks_.value_or(state.bookmarks);
   state.open_end = basis_.open_end;
   if (state.open_end) {
     state.open_end =
@@ -218,6 +219,11 @@ void DimensionLoad::commit(const std::function<void()>& last_moment) {
   const std::optional<Rows> unknown = missing_unknown_row();
   ChangeSet change_set = {table_.log().preparation(), table_change(unknown), undo_change(point)};
   if (events_) change_set.push_back(events_->addition(engine_, changes_.events));
+  // A topic that is followed adds a record every few seconds.
+  constexpr int64_t kRecordsKept = 1000;
+  if (bookmarks_ && record.number % kRecordsKept == 0)
+    change_set.push_back(
+        table_.log().removal_of(record.number - kRecordsKept, Condition::Test::Below));
 
   // The next baseline's checksum follows from this one's and the rows that change.
   std::future<std::optional<Checksum>> coming_untouched = checksum_of_untouched();

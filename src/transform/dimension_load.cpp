@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "data/native.h"
 #include "engine/sql.h"
+#include "transform/event_repairs.h"
 #include "transform/storing.h"
 
 namespace dimsmith {
@@ -130,7 +131,7 @@ bool DimensionLoad::touches_all() const {
   const bool field_is_new = std::any_of(
       layout_.fields.begin(), layout_.fields.end(),
       [&](const Field& field) { return field.recorded.since == table_.next_record_number(); });
-  return flag_is_new() || (field_is_new && !are_events());
+  return flag_is_new() || !facts_.new_truncate.empty() || (field_is_new && !are_events());
 }
 
 void DimensionLoad::plan() {
@@ -231,16 +232,17 @@ void DimensionLoad::plan_keys(const Incoming& incoming, const std::string& keys,
   stored_ = stored.get();
   const StoredRows remembered = events_ ? events_->read(engine_, looked_up) : StoredRows();
 
+  Pool::Inputs inputs{
+      .incoming = incoming.select(),
+      .stored = stored_.select,
+      .remembered = remembered.select,
+      .keys = keys,
+      .load = table_.next_record_number(),
+      .first_unknown = events_ ? state_after().events_since : first_load_at_this_time(),
+      .values_are_known = are_events()};
+  inputs.incoming = as_plain_events(engine_, layout_, inputs, facts_);
   try {
-    changes_ = work_out_changes(
-        engine_, layout_, basis_,
-        {.incoming = incoming.select(),
-         .stored = stored_.select,
-         .remembered = remembered.select,
-         .keys = keys,
-         .load = table_.next_record_number(),
-         .first_unknown = events_ ? state_after().events_since : first_load_at_this_time(),
-         .values_are_known = are_events()});
+    changes_ = work_out_changes(engine_, layout_, basis_, inputs);
   } catch (const Error&) {
     // This names more of the duplicates, and is not worth its time unless there is one.
     if (!are_events()) incoming.check_keys_unique(engine_);

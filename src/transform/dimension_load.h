@@ -6,6 +6,7 @@
 #include <string>
 
 #include "transform/baseline.h"
+#include "transform/change_stream.h"
 #include "transform/event_log.h"
 #include "transform/history.h"
 
@@ -37,6 +38,12 @@ class DimensionLoad {
   Strings ddl() const;
   /// All versions as they will be after the commit, as read_versions() would give them.
   StoredRows planned_versions() const;
+
+  /// As a TableWriter's.
+  const std::string& bookmarks() const { return table_.state().bookmarks; }
+  void set_bookmarks(std::string text) { bookmarks_ = std::move(text); }
+  /// Call it before plan(), if the events are Debezium's.
+  void set_facts(StreamFacts facts) { facts_ = std::move(facts); }
 
   /// Writes all or nothing. `last_moment` runs just before the step that decides which.
   void commit(const std::function<void()>& last_moment);
@@ -103,6 +110,8 @@ class DimensionLoad {
   Fingerprinter prints_;
   LoadBasis basis_;
   std::optional<EventLog> events_;
+  std::optional<std::string> bookmarks_;
+  StreamFacts facts_;
   /// None for events, or for a table on the engine's server, which is hashed as fast as checked.
   std::optional<BaselineCache> cache_;
   std::optional<Baseline> baseline_;

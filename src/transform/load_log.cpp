@@ -70,6 +70,7 @@ std::string state_to_text(const TableState& state) {
               {"last_load_time", time_to_json(state.last_load_time)},
               {"time_since", state.time_since},
               {"digest", state.digest},
+              {"bookmarks", state.bookmarks},
               {"undo", state.undo ? json(*state.undo) : json()}}
       .dump();
 }
@@ -91,6 +92,7 @@ TableState state_from_text(const std::string& text) {
           .last_load_time = time_from_json(object.at("last_load_time")),
           .time_since = object.at("time_since"),
           .digest = object.at("digest"),
+          .bookmarks = object.value("bookmarks", ""),
           .undo = object.at("undo").is_null() ? std::nullopt
                                               : std::optional(object.at("undo").get<UndoPoint>())};
 }
@@ -145,11 +147,10 @@ TableChange LoadLog::removal_of_all() const {
           .deletes = {{{{loads_schema().front(), Condition::Test::Equal, table_}}}}};
 }
 
-TableChange LoadLog::removal_of(int64_t number) const {
+TableChange LoadLog::removal_of(int64_t number, Condition::Test test) const {
   TableChange change = removal_of_all();
   for (Filter& filter : change.deletes)
-    filter.conditions.push_back(
-        {loads_schema()[1], Condition::Test::Equal, std::to_string(number)});
+    filter.conditions.push_back({loads_schema()[1], test, std::to_string(number)});
   return change;
 }
 

@@ -59,6 +59,7 @@ struct TableState {
   std::optional<Micros> last_load_time;
   int64_t time_since = 0;         ///< The first load at that time.
   std::string digest;             ///< Of the rows, in the receipt of an append.
+  std::string bookmarks;          ///< How far it has come in its topics.
   std::optional<UndoPoint> undo;  ///< Of the load that `undo` would take back.
 };
 
@@ -85,7 +86,8 @@ class LoadLog {
   TableChange preparation() const;
   TableChange addition(const LoadRecord& record) const;
   TableChange removal_of_all() const;
-  TableChange removal_of(int64_t number) const;
+  /// Of that record, or of those that are `Below` it.
+  TableChange removal_of(int64_t number, Condition::Test test = Condition::Test::Equal) const;
 
  private:
   std::optional<LoadRecord> read(Filter filter);

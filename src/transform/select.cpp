@@ -45,6 +45,12 @@ bool has_wildcard(std::string_view sql) {
   return false;
 }
 
+bool is_added_to_topic(const Transform& transform, const std::string& column) {
+  return std::ranges::any_of(transform.sources, [&](const Source& source) {
+    return source.is_topic() && has(source.topic.added_columns(), column);
+  });
+}
+
 std::string select_text(const Transform& transform) {
   if (!transform.select.empty()) return transform.select.render(sql::text);
   return "SELECT * FROM " + sql::name(transform.sources.at(0).name);
@@ -106,6 +112,7 @@ void Select::analyse() {
   tracing_ = trace_columns(session_->query_tree(sql_), sources_);
   if (tracing_.columns.size() != schema_.size()) tracing_.columns.assign(schema_.size(), {});
   Strings names;
+  Strings distinct;
   for (size_t i = 0; i < schema_.size(); ++i) {
     auto& [name, type] = schema_[i];
     const auto& [source_type, column_name, binary, carrier] = tracing_.columns[i];
@@ -115,10 +122,17 @@ void Select::analyse() {
     // The engine qualifies a name that two tables have. A user's own "a.b" stands in quotes.
     const bool is_alias = contains(sql_, sql::name(name)) || contains(sql_, enclose(name, '"'));
     if (!column_name.empty() && name.ends_with("." + column_name) && !is_alias) name = column_name;
-    if (has(names, name))
+    const bool is_repeated = has(names, name);
+    if (is_repeated && !is_added_to_topic(transform_, column_name))
       fail_usage("the SELECT has two columns named '{}'; give one an alias", name);
+    if (!is_repeated) distinct.push_back(fmt::format("{} AS {}", raw_column(i), sql::name(name)));
     names.push_back(name);
   }
+  if (distinct.size() == names.size()) return;
+  // `*` gives a topic's added columns that the SELECT names, and `SELECT *, _offset` means one.
+  for (size_t i = 0; i < names.size(); ++i) names[i] = raw_column(i);
+  sql_ = fmt::format("SELECT {} FROM ({})", join(distinct), sql::renamed(sql_, names));
+  analyse();
 }
 
 /// Column names ignore letter case in most databases, and a file's header may change it overnight.
@@ -173,6 +187,13 @@ void Select::define_sources(const std::vector<Digest>& digests) {
 
 Strings Select::carriers() const {
   return spell_each(tracing_.columns, std::mem_fn(&Lineage::carrier));
+}
+
+bool Select::only_carries(const std::string& source, const std::string& column) const {
+  return !transform_.mentions(column) ||
+         std::ranges::any_of(tracing_.columns, [&](const Lineage& each) {
+           return each.carrier == source && equals_ignoring_case(each.column_name, column);
+         });
 }
 
 Table Select::unstored() const { return {.schema = schema_, .from = sql::subquery(sql_)}; }

@@ -43,6 +43,8 @@ class Select : public PendingRows {
     return tracing_.only_joins && transform_.checks.empty();
   }
   Strings carriers() const override;
+  /// Whether it does nothing with a source's column but perhaps pass it on.
+  bool only_carries(const std::string& source, const std::string& column) const;
   Table digested(const std::vector<Digest>& digests, const Query& query,
                  const Schema& its_columns) override;
   Table few(const Query& query) override;

@@ -66,6 +66,17 @@ class TransactionWriter : public TableWriter {
     return record ? record->state.digest : "";
   }
 
+  std::string bookmarks() override {
+    return bookmark_log().newest().value_or(LoadRecord()).state.bookmarks;
+  }
+  void set_bookmarks(const std::string& text) override {
+    bookmarks_ = text;
+    receipts_.reset();
+  }
+  void store_bookmarks(const std::string& text) override {
+    target_->commit(with_bookmarks(text, {}), [] { return ChangeSet(); });
+  }
+
   Outcome write(const Evolution& evolution, RowStream& rows,
                 const std::function<void()>& last_moment) override {
     Checksum sent;
@@ -84,6 +95,7 @@ class TransactionWriter : public TableWriter {
     if (receipts_)
       changes.insert(changes.begin(), {receipts_->preparation(), receipts_->removal_of_all()});
     if (position_) add_position(changes);
+    if (bookmarks_) changes = with_bookmarks(*bookmarks_, std::move(changes));
     try {
       target_->commit(changes, [&] {
         const std::string digest = fmt::format("{} {:x}", sent.rows, sent.sum);
@@ -110,6 +122,18 @@ class TransactionWriter : public TableWriter {
   }
 
   LoadLog positions() const { return {*target_, table_.name + " <"}; }
+
+  LoadLog bookmark_log() const { return {*target_, table_.name + " <<"}; }
+
+  ChangeSet with_bookmarks(const std::string& text, ChangeSet changes) const {
+    const LoadLog log = bookmark_log();
+    changes.insert(
+        changes.begin(),
+        {log.preparation(), log.removal_of(1),
+         log.addition(
+             {1, "bookmarks", sender_, floor_to(now(), kSecond), now(), {}, {.bookmarks = text}})});
+    return changes;
+  }
 
   void add_position(ChangeSet& changes) const {
     const LoadLog log = positions();
@@ -174,6 +198,7 @@ class TransactionWriter : public TableWriter {
   std::optional<StoredColumns> columns_;
   std::optional<LoadLog> receipts_;
   std::optional<Position> position_;
+  std::optional<std::string> bookmarks_;
 };
 
 }  // namespace

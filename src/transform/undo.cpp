@@ -20,6 +20,7 @@ TableState state_before(const DimensionTable& table, const LoadRecord& undone,
   state.time_since = before.time_since;
   state.last_load_time = before.last_load_time;
   state.events_since = before.events_since;
+  state.bookmarks = before.bookmarks;
   if (undone.state.undo->filled_flag) state.flag_is_unfilled = true;
   for (RecordedColumn& column : state.columns) {
     if (column.since >= undone.state.undo->first_number) column.since = RecordedColumn::kUnfilled;

@@ -1,10 +1,7 @@
-#include <mutex>
-
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
-#include <poll.h>
-#include <unistd.h>
 
+#include "support/canned_server.h"
 #include "support/faulty_link.h"
 #include "support/project_files.h"
 #include "support/test_project.h"
@@ -16,56 +13,6 @@ using Catch::Contains;
 
 const std::string kRows = "id,name\n1,a\n2,b\n";
 
-std::string answer(const std::string& head, const std::string& body = "") {
-  return fmt::format("HTTP/1.1 {}\r\nContent-Length: {}\r\n\r\n{}", head, body.size(), body);
-}
-
-/// A mock on loopback, which sends the bytes that it was given for a path and hangs up.
-class CannedServer {
- public:
-  explicit CannedServer(std::map<std::string, std::string> answers) : answers_(std::move(answers)) {
-    listen(listener_, 4);
-    thread_ = std::jthread([this](const std::stop_token& stop) {
-      while (!stop.stop_requested()) {
-        if (pollfd waiting{listener_, POLLIN}; poll(&waiting, 1, 10) > 0) serve();
-      }
-    });
-  }
-  CannedServer(const CannedServer&) = delete;
-  CannedServer& operator=(const CannedServer&) = delete;
-  ~CannedServer() {
-    thread_ = {};
-    close(listener_);
-  }
-
-  std::string url(const std::string& path, const std::string& credentials = "") const {
-    return fmt::format("http://{}127.0.0.1:{}{}", credentials, port_, path);
-  }
-
-  std::string last_request() {
-    const std::lock_guard lock(mutex_);
-    return request_;
-  }
-
- private:
-  void serve() {
-    const std::lock_guard lock(mutex_);
-    const int client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
-    request_.clear();
-    for (char c = 0; !request_.ends_with("\r\n\r\n") && read(client, &c, 1) == 1;) request_ += c;
-    const std::string& bytes = answers_[split(split(request_ + " ", ' ')[1], '?')[0]];
-    send(client, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    close(client);
-  }
-
-  std::map<std::string, std::string> answers_;
-  int port_ = free_port();
-  int listener_ = loopback_socket(port_, bind);
-  std::mutex mutex_;
-  std::string request_;
-  std::jthread thread_;
-};
-
 std::string transform(const std::string& attributes, const std::string& children = "") {
   return fmt::format("<transform><source name='s' {}>{}</source><dimension key='id'/></transform>",
                      attributes, children);
@@ -76,10 +23,10 @@ const std::string kKeyHeader = "<header name='X-Key' value='${KEY}'/>";
 }  // namespace
 
 TEST_CASE("a URL's headers and credentials go only to its own server", "[url]") {
-  CannedServer other({{"/file", answer("200 OK", kRows)}});
-  CannedServer own({{"/a.csv", answer("302 Found\r\nLocation: b")},
-                    {"/b", answer("307 Again\r\nLocation: " + other.url("/file"))},
-                    {"/c.csv", answer("200 OK", kRows)}});
+  CannedServer other({{"/file", http_answer("200 OK", kRows)}});
+  CannedServer own({{"/a.csv", http_answer("302 Found\r\nLocation: b")},
+                    {"/b", http_answer("307 Again\r\nLocation: " + other.url("/file"))},
+                    {"/c.csv", http_answer("200 OK", kRows)}});
   TestProject project;
   project.environment = {{"KEY", "key-of-the-api"}, {"DAY", "a&b c"}};
   project.write("transforms/t.xml",
@@ -100,22 +47,22 @@ TEST_CASE("a download that is not the whole file fails, and shows no secret", "[
   TestProject project;
   project.write("large", "id\n" + std::string(5000, '\n'));
   const std::map<std::string, std::pair<std::string, std::string>> cases = {
-      {"missing", {answer("404 No", kRows), "the server answered with status 404"}},
-      {"part", {answer("206 Part", kRows), "status 206"}},
+      {"missing", {http_answer("404 No", kRows), "the server answered with status 404"}},
+      {"part", {http_answer("206 Part", kRows), "status 206"}},
       {"cut", {"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n" + kRows, "the download broke off"}},
       {"chunk",
        {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nid\n1\n\r\n", "broke off"}},
-      {"login", {answer("200 OK", "<!DOCTYPE html>\n<p>"), "a web page"}},
+      {"login", {http_answer("200 OK", "<!DOCTYPE html>\n<p>"), "a web page"}},
       {"large",
        {"HTTP/1.0 200 OK\r\n\r\n" + project.read("large"), "larger than max-size, 1000 bytes"}},
       {"packed",
-       {answer("200 OK", Process({"gzip", "-c", project.path("large")}).wait().out),
+       {http_answer("200 OK", Process({"gzip", "-c", project.path("large")}).wait().out),
         "unpacks to more than max-size"}},
-      {"loop", {answer("301 Moved\r\nLocation: loop"), "redirects more than 10 times"}},
+      {"loop", {http_answer("301 Moved\r\nLocation: loop"), "redirects more than 10 times"}},
       {"local",
-       {answer("302 Found\r\nLocation: file://" + project.path("large").string()),
+       {http_answer("302 Found\r\nLocation: file://" + project.path("large").string()),
         "not http or https"}},
-      {"echo", {answer("200 OK", "id\nkey-of-the-api\n"), "holds '***'"}}};
+      {"echo", {http_answer("200 OK", "id\nkey-of-the-api\n"), "holds '***'"}}};
   std::map<std::string, std::string> answers;
   for (const auto& [name, each] : cases) answers["/hidden-path/" + name] = each.first;
   const CannedServer server(answers);

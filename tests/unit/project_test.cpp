@@ -223,7 +223,7 @@ TEST_CASE("each mistake is named", "[project]") {
       {connection("url='${DIMSMITH_UNSET}' tls='yes'"), "'tls' cannot be 'yes'"},
       {transform(""), "needs a <select>"},
       {transform(kSource + kSource), "source 's' is already defined"},
-      {transform("<source name='s'/>"), "needs 'table', 'query', 'file', 'url' or 'transform'"},
+      {transform("<source name='s'/>"), "needs 'table', 'query', 'file', 'url', 'topic' or 'transform'"},
       {transform("<source name='s' table='t'/>"), "needs 'connection'"},
       {transform("<source name='s' table='t' connection='mi'/>"), "did you mean 'my'?"},
       {transform("<source name='s' table='t' file='a.csv'/>"), "cannot go with 'file'"},

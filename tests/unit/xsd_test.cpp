@@ -17,6 +17,7 @@ const Files kEveryElement = {
     {"dimsmith.xml",
      "<project><publish to='c'/><serve/><engine connection='c'/><connection name='c' "
      "url='clickhouse://h'/>"
+     "<connection name='k' url='kafka://h'><option name='a' value='b'/></connection>"
      "<connection name='m' url='mysql://h/d'/></project>"},
     {"transforms/t.xml",
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"

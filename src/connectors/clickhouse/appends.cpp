@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "connectors/clickhouse/bookmark_table.h"
 #include "engine/sql.h"
 
 namespace dimsmith::clickhouse {
@@ -22,23 +23,41 @@ Appends::Appends(const ServerTable& table, const std::string& sender)
     : table_(table), sender_(sha256_hex(sender).substr(0, 8) + "_") {}
 
 void Appends::finish_earlier() const {
-  for (const std::string& sent : table_.helpers(kSent)) {
+  for (std::string sent : table_.helpers(kSent)) {
     if (!table_.columns()) {
       table_.run("DROP TABLE " + sent);
-    } else if (table_.count(sent) > 0) {
-      log::info("finishing an append to {} that was cut off", table_.name());
-      try {
-        deliver(sent, true);
-      } catch (const Error& error) {
-        // Parts no longer fit a table that has been altered since.
-        if (!sent.ends_with(kByParts) || !contains(error.what(), "different")) throw;
-        const std::string by_rows = sent.substr(0, sent.size() - kByParts.size()) +
-                                    std::to_string(table_.count(table_.name()));
-        table_.run(fmt::format("RENAME TABLE {} TO {}", sent, by_rows));
-        deliver(by_rows, false);
-      }
+      continue;
     }
+    // The last statement of a killed run goes on in the server.
+    while (table_.count(fmt::format("system.processes WHERE position(query_id, '{}') = 1", sent)) >
+           0)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    if (table_.count(sent) > 0) sent = finish(sent);
+    if (!sent.starts_with(table_.helper_name(kSent, BookmarkTable::kSender))) continue;
+    for (const TextRow& row : table_.rows(fmt::format(
+             "SELECT comment FROM system.tables WHERE database = currentDatabase() AND name = '{}'",
+             sent))) {
+      BookmarkTable(table_).store(row.at(0).value());
+    }
+    table_.run("DROP TABLE IF EXISTS " + sent);
   }
+}
+
+/// Gives the name that it has in the end.
+std::string Appends::finish(const std::string& sent) const {
+  log::info("finishing an append to {} that was cut off", table_.name());
+  try {
+    deliver(sent, true);
+    return sent;
+  } catch (const Error& error) {
+    // Parts no longer fit a table that has been altered since.
+    if (!sent.ends_with(kByParts) || !contains(error.what(), "different")) throw;
+  }
+  std::string by_rows =
+      sent.substr(0, sent.size() - kByParts.size()) + std::to_string(table_.count(table_.name()));
+  table_.run(fmt::format("RENAME TABLE {} TO {}", sent, by_rows));
+  deliver(by_rows, false);
+  return by_rows;
 }
 
 std::string Appends::digest_of(const std::string& helper, const Schema& columns) const {
@@ -54,13 +73,28 @@ bool Appends::has_receipt(const std::string& digest) const {
 }
 
 void Appends::commit(const std::string& helper, const std::string& digest, uint64_t rows) const {
-  const std::string sent = table_.helper_name(
-      kSent, fmt::format("{}{}_{}_{}", sender_, digest, rows,
+  drop_receipts();
+  send(helper, sender_ + digest, rows);
+}
+
+void Appends::commit_with(const std::string& bookmarks, const std::string& helper,
+                          uint64_t rows) const {
+  const BookmarkTable stored(table_);
+  const std::string numbered = stored.numbered(bookmarks);
+  table_.run(fmt::format("ALTER TABLE {} MODIFY COMMENT {}", helper, sql::text(numbered)));
+  const std::string sent = send(helper, std::string(BookmarkTable::kSender) + random_hex(8), rows);
+  stored.store(numbered);
+  table_.run("DROP TABLE " + sent);
+}
+
+std::string Appends::send(const std::string& helper, const std::string& mark, uint64_t rows) const {
+  std::string sent = table_.helper_name(
+      kSent, fmt::format("{}_{}_{}", mark, rows,
                          table_.takes_parts() ? std::string(kByParts)
                                               : std::to_string(table_.count(table_.name()))));
-  drop_receipts();
   table_.run(fmt::format("RENAME TABLE {} TO {}", helper, sent));
   deliver(sent, false);
+  return sent;
 }
 
 void Appends::drop_receipts() const {
@@ -78,17 +112,14 @@ void Appends::deliver(const std::string& sent, bool may_have_begun) const {
                          "currentDatabase() AND table = '{}' AND active",
                          sent))) {
       table_.run(fmt::format("ALTER TABLE {} MOVE PARTITION ID {} TO TABLE {}", sent,
-                             sql::text(part["partition_id"]), table_.name()));
+                             sql::text(part["partition_id"]), table_.name()),
+                 {{"query_id", sent + "_" + random_hex(4)}});
     }
   });
 }
 
 void Appends::insert_rest(const std::string& sent, uint64_t rows_before,
                           bool may_have_begun) const {
-  // The INSERT of a killed run goes on in the server.
-  const std::string running = fmt::format("system.processes WHERE query_id = '{}'", sent);
-  while (may_have_begun && table_.count(running) > 0)
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
   Schema columns;
   for (Record& column : table_.client().records("DESCRIBE TABLE " + sent)) {
     if (!column["default_type"].empty() && column["default_type"] != "DEFAULT") continue;

@@ -51,7 +51,7 @@ uint64_t ArrivingBytes::take_length() {
 }
 
 std::optional<ColumnLayout> ColumnLayout::of(std::string_view type) {
-  const auto [head, arguments] = SpelledType(type);
+  const auto [head, arguments, names] = SpelledType(type);
   if (kLaidOutAs.contains(head)) return of(kLaidOutAs.at(head));
   if (head.starts_with("Interval")) return of("Int64");
   if (head == "SimpleAggregateFunction") return of(arguments.at(1));

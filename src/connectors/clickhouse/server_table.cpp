@@ -1,6 +1,7 @@
 #include "connectors/clickhouse/server_table.h"
 
 #include <algorithm>
+#include <future>
 #include <regex>
 
 #include "base/digest.h"
@@ -285,6 +286,10 @@ uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
   const std::string head = fmt::format("INSERT INTO {} ({}) FORMAT Native\n", table,
                                        sql::names(names_of(rows.schema())));
   uint64_t total = 0;
+  // The server sorts one body while it gets the next, unless the order of parts decides which
+  // rows its engine keeps.
+  const bool overlaps = engine_ == "MergeTree";
+  std::future<void> earlier;
   for (std::optional<Batch> batch = rows.next(); batch; batch = rows.next()) {
     std::string body;
     body.reserve(kMostBytes + 2 * batch->native.size());
@@ -296,8 +301,14 @@ uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
           (rules_.batch_rows > 0 && total - before >= rules_.batch_rows))
         break;
     }
-    client_.finish(*client_.start(std::move(body), settings_));
+    std::future<void> sending =
+        std::async(std::launch::async, [this, sent = std::move(body)]() mutable {
+          client_.finish(*client_.start(std::move(sent), settings_));
+        });
+    if (overlaps) std::swap(sending, earlier);
+    if (sending.valid()) sending.get();
   }
+  if (earlier.valid()) earlier.get();
   return total;
 }
 

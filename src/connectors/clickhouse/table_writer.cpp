@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "connectors/clickhouse/appends.h"
+#include "connectors/clickhouse/bookmark_table.h"
 #include "connectors/clickhouse/table_lock.h"
 #include "engine/sql.h"
 
@@ -35,6 +36,19 @@ class Writer : public TableWriter {
     return std::string(trim(table_.run(
         fmt::format("SELECT position FROM {} FINAL WHERE reader = {}", positions(), reader))));
   }
+  std::string bookmarks() override { return BookmarkTable(table_).newest(); }
+  void set_bookmarks(const std::string& text) override { bookmarks_ = text; }
+  void store_bookmarks(const std::string& text) override {
+    const BookmarkTable stored(table_);
+    stored.store(stored.numbered(text));
+  }
+  /// Without its helper, a RENAME that a killed run still has under way commits nothing.
+  void finish_earlier() override {
+    if (access_ == Access::Read || std::exchange(is_finished_, true)) return;
+    table_.drop_helpers();
+    appends_.finish_earlier();
+  }
+
   void require_readable() override {
     table_.require_whole_rows();
     if (access_ == Access::Write) appends_.finish_earlier();
@@ -52,14 +66,15 @@ class Writer : public TableWriter {
 
   Outcome write(const Evolution& evolution, RowStream& rows,
                 const std::function<void()>& last_moment) override {
-    table_.drop_helpers();
-    appends_.finish_earlier();
+    finish_earlier();
     if (position_ && position_->starts_over) table_.run("DROP TABLE IF EXISTS " + positions());
     try {
       const Outcome outcome = rules_.mode == Mode::Append ? append(evolution, rows, last_moment)
                                                           : rebuild(evolution, rows, last_moment);
       table_.drop_helpers();
       if (position_) store(*position_);
+      // An upsert that is repeated does no harm.
+      if (bookmarks_ && rules_.mode != Mode::Append) store_bookmarks(*bookmarks_);
       return outcome;
     } catch (const std::exception&) {
       table_.drop_helpers();
@@ -106,14 +121,15 @@ class Writer : public TableWriter {
     const bool fills_twin = table_.takes_parts() && rules_.before.empty();
     std::string helper = fills_twin ? table_.make_twin(evolution) : table_.make_heap(rows.schema());
     const uint64_t count = table_.fill(helper, rows);
-    const std::string digest = appends_.digest_of(helper, rows.schema());
+    const std::string digest = bookmarks_ ? "" : appends_.digest_of(helper, rows.schema());
     if (lock_) lock_->renew();
-    const bool was_retry = appends_.has_receipt(digest);
+    const bool was_retry = !bookmarks_ && appends_.has_receipt(digest);
     last_moment();
     if (!was_retry) {
       rules_.before.empty() ? table_.evolve(evolution) : run_before(evolution);
       if (!fills_twin && table_.takes_parts()) helper = twin_of(helper, rows.schema());
-      appends_.commit(helper, digest, count);
+      bookmarks_ ? appends_.commit_with(*bookmarks_, helper, count)
+                 : appends_.commit(helper, digest, count);
     }
     with_context("the rows are in, and the next run will not add them again",
                  [&] { run_each(rules_.after); });
@@ -205,6 +221,8 @@ class Writer : public TableWriter {
   Appends appends_;
   std::optional<TableLock> lock_;
   std::optional<Position> position_;
+  std::optional<std::string> bookmarks_;
+  bool is_finished_ = false;
 };
 
 }  // namespace

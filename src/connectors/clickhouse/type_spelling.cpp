@@ -25,6 +25,13 @@ size_t find_outermost(std::string_view text, char wanted) {
   return at;
 }
 
+std::string unquoted(std::string_view name) {
+  if (!name.starts_with('`')) return std::string(name);
+  std::string plain;
+  for (size_t at = 1; at + 1 < name.size(); ++at) plain += name[name[at] == '\\' ? ++at : at];
+  return plain;
+}
+
 }  // namespace
 
 SpelledType::SpelledType(std::string_view spelling) : head(spelling.substr(0, spelling.find('('))) {
@@ -34,8 +41,9 @@ SpelledType::SpelledType(std::string_view spelling) : head(spelling.substr(0, sp
     const size_t comma = find_outermost(inside, ',');
     std::string_view argument = trim(inside.substr(0, comma));
     const size_t space = find_outermost(argument, ' ');
-    if ((head == "Tuple" || head == "Nested") && space < argument.size())
-      argument.remove_prefix(space + 1);
+    const bool is_named = (head == "Tuple" || head == "Nested") && space < argument.size();
+    names.push_back(is_named ? unquoted(argument.substr(0, space)) : "");
+    if (is_named) argument.remove_prefix(space + 1);
     arguments.emplace_back(argument);
     inside.remove_prefix(std::min(comma + 1, inside.size()));
   }

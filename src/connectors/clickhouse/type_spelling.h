@@ -13,6 +13,7 @@ struct SpelledType {
 
   std::string head;
   Strings arguments;  ///< A Tuple's and a Nested's come without their names.
+  Strings names;      ///< Those, without quotes; empty where an argument has none.
 };
 
 /// Recent servers describe a named Tuple over several lines.

@@ -42,24 +42,6 @@ Schema describe(Engine& engine, const fs::path& file, const std::string& format)
   return schema;
 }
 
-/// Reads a UTC date-time's clock as `zone`'s, by the rules of Zone::to_instant.
-std::string from_zone(const std::string& value, const Type& type, const Zone& zone) {
-  return fmt::format(
-      "if({0} < {1} OR {0} >= {2}, {0}, toTimeZone(toDateTime64(toString({0}), {3}, {4}), 'UTC'))",
-      value, sql::time(midnight(1900, 1, 2)), sql::time(midnight(2262, 1, 1)), type.scale,
-      sql::text(engine_name_of(zone)));
-}
-
-/// A date, or a text with a date-time in `zone` or with a `Z`, as the text of that time in UTC.
-std::string as_utc_text(const std::string& value, const Type& to, const Zone& zone) {
-  const std::string text = fmt::format("toString({})", value);
-  const Type time = Type::date_time(to.scale);
-  const Conversion local = convert(
-      fmt::format("replaceOne(trim(TRAILING 'Z' FROM {}), 'T', ' ')", text), Type::text(), time);
-  return fmt::format("if({1}, {0}, toString(if(endsWith({0}, 'Z'), {2}, {3})))", text, local.lossy,
-                     local.value, from_zone(local.value, time, zone));
-}
-
 /// Whether `stored` is how formats that lack the type `wanted` keep its bits.
 bool holds_bits_of(const Type& stored, const Type& wanted) {
   const std::string& name = wanted.name;
@@ -89,8 +71,7 @@ CastColumn cast_of(Type& stored, const std::string& alias, const Column& wanted,
     // The engine refuses a date before 1900 or after 2299, but not its day number.
     stored = Type::integer(32).with_nullable(nullable);
     cast.from = Type::date().with_nullable(nullable);
-    cast.value =
-        fmt::format("toDate32(fromUnixTimestamp64Milli(toInt64({}) * 86400000, 'UTC'))", alias);
+    cast.value = date_of_day(alias);
   }
   if (wanted.type.kind != Kind::DateTime) return cast;
   if (is_local && !zone.is_utc()) cast.value = from_zone(alias, stored, zone);

@@ -1,0 +1,90 @@
+#include "cli/following.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/error.h"
+#include "base/log.h"
+#include "cli/report_text.h"
+#include "pipeline/claims.h"
+#include "pipeline/follow.h"
+
+namespace dimsmith::cli {
+namespace {
+
+/// Logs each batch, and keeps the sums for the report at the end.
+class Totals {
+ public:
+  explicit Totals(const Strings& transforms) {
+    for (const std::string& name : transforms) totals_.transforms.push_back({.name = name});
+  }
+
+  void add(const TransformReport& batch) {
+    const std::lock_guard lock(mutex_);
+    TransformReport& total = *find_named(totals_.transforms, batch.name);
+    static_cast<Attempted&>(total) = batch;
+    total.counts += batch.counts;
+    total.seconds += batch.seconds;
+    if (batch.error.empty()) return log::info("{}", trim(to_text(batch)));
+    log::warn("transform '{}' has stopped: {}", batch.name, batch.error);
+  }
+
+  void add(const DictionaryReport& report) {
+    const std::lock_guard lock(mutex_);
+    DictionaryReport* last = find_named(totals_.dictionaries, report.name);
+    (last != nullptr ? *last : totals_.dictionaries.emplace_back()) = report;
+    if (report.error.empty()) return log::info("{}", trim(to_text(report)));
+    log::warn("dictionary '{}': {}", report.name, report.error);
+  }
+
+  /// No batch is counted after this.
+  Exit finish(Progress& progress, size_t first_place) {
+    mutex_.lock();
+    for (TransformReport& report : totals_.transforms) {
+      report.place = first_place++;
+      progress.add(report);
+    }
+    for (const DictionaryReport& report : totals_.dictionaries) progress.add(report);
+    return progress.finish();
+  }
+
+ private:
+  std::mutex mutex_;
+  RunReport totals_;
+};
+
+}  // namespace
+
+Exit follow(Invocation& invocation, Selection selection) {
+  if (invocation.has("at")) fail_usage("--at cannot go with --follow");
+  const Project& project = invocation.project();
+  Strings followed = selection.transforms;
+  std::erase_if(followed, [&](const auto& name) { return !project.transform(name).has_topic(); });
+  if (followed.empty()) fail_usage("--follow needs a transform that reads a topic");
+  for (const std::string& name : followed) {
+    std::erase(selection.transforms, name);
+    for (const std::string& dictionary : dictionaries_showing(project, name))
+      std::erase(selection.dictionaries, dictionary);
+  }
+  const PublishOptions publishing = publish_options(invocation);
+  const RunOptions options = run_options(invocation, RunOptions::Depth::Load);
+  Workspace& workspace = invocation.workspace();
+  Progress progress(invocation.json());
+  progress.expect(selection.transforms, selection.dictionaries);
+  size_t reported = 0;
+  run_transforms(workspace, selection.transforms, options, [&](const TransformReport& report) {
+    progress.add(report);
+    ++reported;
+  });
+  publish_all(workspace, selection.dictionaries, publishing, progress);
+  workspace.results.clear();
+
+  Totals totals(followed);
+  report_interrupts_with([&] { return totals.finish(progress, reported); });
+  follow_topics(workspace, followed, options, publishing,
+                {[&](const TransformReport& report) { totals.add(report); },
+                 [&](const DictionaryReport& report) { totals.add(report); }});
+  finish(totals.finish(progress, reported));
+}
+
+}  // namespace dimsmith::cli

@@ -1,0 +1,52 @@
+#include "connectors/clickhouse/bookmark_table.h"
+
+#include "base/error.h"
+#include "engine/sql.h"
+
+namespace dimsmith::clickhouse {
+namespace {
+
+std::pair<uint64_t, std::string> parts_of(const std::string& numbered_text) {
+  return {std::stoull(numbered_text), numbered_text.substr(numbered_text.find(' ') + 1)};
+}
+
+}  // namespace
+
+BookmarkTable::BookmarkTable(const ServerTable& table)
+    : table_(table), name_(table.helper_name("bookmarks", "all")) {}
+
+std::pair<uint64_t, std::string> BookmarkTable::highest() const {
+  if (!table_.can_lock())
+    fail("{}: loading a topic needs ClickHouse 22 or later", table_.client().label());
+  // An append's helper goes only once its text is stored, so in this order none is missed.
+  std::pair<uint64_t, std::string> found;
+  bool exists = false;
+  for (const TextRow& row : table_.rows(fmt::format(
+           "SELECT name, comment FROM system.tables WHERE database = currentDatabase() AND "
+           "(name = '{}' OR startsWith(name, '{}'))",
+           name_, table_.helper_name("sent", kSender)))) {
+    exists = exists || row.at(0) == name_;
+    if (row.at(0) != name_) found = std::max(found, parts_of(row.at(1).value()));
+  }
+  if (!exists) return found;
+  for (const TextRow& row : table_.rows(
+           fmt::format("SELECT serial, bookmarks FROM {} ORDER BY serial DESC LIMIT 1", name_))) {
+    found = std::max(found, {std::stoull(row.at(0).value()), row.at(1).value()});
+  }
+  return found;
+}
+
+std::string BookmarkTable::numbered(const std::string& text) const {
+  return fmt::format("{} {}", highest().first + 1, text);
+}
+
+void BookmarkTable::store(const std::string& numbered_text) const {
+  const auto [serial, text] = parts_of(numbered_text);
+  table_.run(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (id UInt8, serial UInt64, bookmarks String) "
+                  "ENGINE = ReplacingMergeTree(serial) ORDER BY id",
+                  name_));
+  table_.run(fmt::format("INSERT INTO {} VALUES (1, {}, {})", name_, serial, sql::text(text)));
+}
+
+}  // namespace dimsmith::clickhouse
