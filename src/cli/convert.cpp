@@ -46,7 +46,7 @@ Exit convert(Invocation& invocation) {
 extern const Command kConvert{
     .name = "convert",
     .arguments = "FILE...",
-    .summary = "turns Kettle, DataX or dictionary files into project files",
+    .summary = "turns Kettle, DataX, JDBC sink or dictionary files into project files",
     .fewest_arguments = 1,
     .most_arguments = Command::kMany,
     .options = {{"into", "DIR", "the project that gets the files (default: the project folder)"},

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "convert/datax/datax.h"
 #include "convert/dictionary_xml/dictionary_xml.h"
+#include "convert/jdbc_sink.h"
 #include "convert/kettle/job.h"
 #include "convert/kettle/transformation.h"
 
@@ -12,10 +13,9 @@ namespace {
 using Converter = void (*)(const fs::path& file, NewProject& project);
 
 const std::map<std::string, Converter> kConverters = {
-    {".ktr", kettle::convert_ktr},
-    {".kjb", kettle::convert_kjb},
-    {".json", convert_datax_job},
-    {".xml", convert_dictionary_xml},
+    {".ktr", kettle::convert_ktr},      {".kjb", kettle::convert_kjb},
+    {".json", convert_datax_job},       {".xml", convert_dictionary_xml},
+    {".properties", convert_jdbc_sink},
 };
 
 }  // namespace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace dimsmith {
+
+/// The keys and values of a `.properties` text, as Java reads them, but in UTF-8. Of a key that
+/// repeats, the last counts.
+std::map<std::string, std::string> parse_java_properties(std::string_view text);
+
+}  // namespace dimsmith
