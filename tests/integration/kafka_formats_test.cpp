@@ -217,7 +217,7 @@ TEST_CASE("JSON's spellings of numbers and times are read, and no value is bent"
       {R"({"kind":"b"})", "Unknown element 'b'"},
       {R"({"small":[1,200]})", "field 'small'"},
       {R"({"small":[null]})", "field 'small'"},
-      {R"({"pair":{"x":1,"y":"a","z":0}})", "z"},
+      {R"({"pair":{"x":1,"y":"a","z":0}})", "value of key pair"},
       {R"({"n":1}{"n":2})", "no well-formed JSON"},
       {R"({"n":1,"n":2})", "twice"},
       {R"({"n":1)", "no well-formed JSON"},

@@ -32,6 +32,13 @@ bool is_machines_fault(const Error& error) {
          contains(error.what(), "errno");
 }
 
+/// A user cannot change the settings that it is about.
+std::string without_advice(std::string reason) {
+  const size_t advice = reason.find(" (consider ");
+  if (advice != std::string::npos) reason.erase(advice, reason.find(')', advice) + 1 - advice);
+  return reason;
+}
+
 }  // namespace
 
 struct Decoder::State {
@@ -193,7 +200,7 @@ class Decoder::Chunk {
         return take_rows(statement, input, items.size());
       } catch (const Error& error) {
         if (is_machines_fault(error)) throw;
-        reason = ParseFailure(error.what()).reason;
+        reason = without_advice(ParseFailure(error.what()).reason);
       }
       if (!std::exchange(is_known_to_run_, true))
         take_rows(statement, input_for(statement, schema, {}), 0);
