@@ -2,35 +2,37 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
 #include "base/text.h"
 
 namespace dimsmith {
 namespace {
 
-std::string unescaped(std::string_view text) {
-  constexpr std::string_view kLetters = "tnrf";
-  constexpr size_t kCodeSize = std::string_view("\\u0000").size();
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\\u")) {
-      // A run of them is read at once, since a letter may take two.
-      size_t end = at;
-      while (text.substr(std::min(end, text.size())).starts_with("\\u")) end += kCodeSize;
-      const auto letters =
-          nlohmann::json::parse(enclose(text.substr(at, end - at), '"'), nullptr, false);
-      if (!letters.is_string()) fail("\\u must have four hexadecimal digits after it");
-      plain += letters.get<std::string>();
-      at = end - 1;
-    } else if (text[at] != '\\') {
-      plain += text[at];
-    } else if (++at < text.size()) {
-      plain +=
-          contains(kLetters, text.substr(at, 1)) ? "\t\n\r\f"[kLetters.find(text[at])] : text[at];
-    }
+std::string utf8(unsigned code) {
+  const auto tail = [&](unsigned shift) {
+    return static_cast<char>(0x80U | (code >> shift & 63U));
+  };
+  if (code < 0x80) return {static_cast<char>(code)};
+  if (code < 0x800) return {static_cast<char>(0xC0U | code >> 6U), tail(0)};
+  if (code < 0x10000) return {static_cast<char>(0xE0U | code >> 12U), tail(6), tail(0)};
+  return {static_cast<char>(0xF0U | code >> 18U), tail(12), tail(6), tail(0)};
+}
+
+unsigned code_unit(std::string_view text, size_t& at) {
+  unsigned code = 0;
+  const std::string_view digits = text.substr(std::min(at + 1, text.size()), 4);
+  if (std::from_chars(digits.begin(), digits.end(), code, 16).ptr != digits.begin() + 4) {
+    fail("\\u needs four hexadecimal digits");
   }
+  at += 4;
+  return code;
+}
+
+std::string without_escapes(std::string_view text) {
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at)
+    plain += text[at] == '\\' && at + 1 < text.size() ? java_escape(text, ++at)
+                                                      : std::string(1, text[at]);
   return plain;
 }
 
@@ -50,6 +52,17 @@ Strings logical_lines(std::string_view text) {
 
 }  // namespace
 
+std::string java_escape(std::string_view text, size_t& at) {
+  if (text[at] != 'u') {
+    const size_t letter = std::string_view("tnrf").find(text[at]);
+    return {letter == std::string_view::npos ? text[at] : std::string_view("\t\n\r\f")[letter]};
+  }
+  const unsigned code = code_unit(text, at);
+  if (code >> 10U != 0x36 || text.substr(at + 1, 2) != "\\u") return utf8(code);
+  at += 2;
+  return utf8(0x10000 + ((code & 0x3FFU) << 10U) + (code_unit(text, at) & 0x3FFU));
+}
+
 std::map<std::string, std::string> parse_java_properties(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (contains(text, {"\0", 1})) fail("this is not UTF-8 text; save the file as UTF-8");
@@ -63,7 +76,7 @@ std::map<std::string, std::string> parse_java_properties(std::string_view text) 
     };
     std::string_view value = from_first_word(line.substr(std::min(end, line.size())));
     if (value.starts_with('=') || value.starts_with(':')) value = from_first_word(value.substr(1));
-    values[unescaped(line.substr(0, end))] = unescaped(value);
+    values[without_escapes(line.substr(0, end))] = without_escapes(value);
   }
   return values;
 }

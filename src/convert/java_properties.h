@@ -10,4 +10,7 @@ namespace dimsmith {
 /// repeats, the last counts.
 std::map<std::string, std::string> parse_java_properties(std::string_view text);
 
+/// The character at `at`, which follows a backslash in Java or JavaScript. Moves `at` to its end.
+std::string java_escape(std::string_view text, size_t& at);
+
 }  // namespace dimsmith

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kScheme = "odbc:";
 
-[[noreturn]] void refuse(std::string_view reason) {
+[[noreturn]] void refuse_odbc_url(std::string_view reason) {
   fail("bad URL: {}; write it like odbc:DSN or odbc:Driver=NAME;Server=HOST;UID=USER", reason);
 }
 
@@ -27,11 +27,11 @@ std::string take_value(std::string_view& text) {
   size_t end = std::min(text.find(';'), text.size());
   if (text.starts_with('{')) {
     for (end = 1; !text.substr(end).starts_with('}') || text.substr(end).starts_with("}}"); ++end) {
-      if (end == text.size()) refuse("a { is not closed");
+      if (end == text.size()) refuse_odbc_url("a { is not closed");
       value += text[end];
       if (text[end] == '}') ++end;
     }
-    if (++end < text.size() && text[end] != ';') refuse("a ; is missing after a }");
+    if (++end < text.size() && text[end] != ';') refuse_odbc_url("a ; is missing after a }");
   } else {
     value = trim(text.substr(0, end));
   }
@@ -49,12 +49,13 @@ void store_odbc_url(std::string_view url, Connection& connection) {
   std::string text(url.substr(kScheme.size()));
   if (text.starts_with("//")) text.erase(0, 2);
   if (text.find_first_of(":@") < text.find('='))
-    refuse("a user and a password go in UID= and PWD=");
+    refuse_odbc_url("a user and a password go in UID= and PWD=");
   if (text.find('=') >= text.find(';')) text.insert(0, "DSN=");
   bool names_a_driver = false;
   for (std::string_view rest = text; !trim(rest).empty();) {
     const size_t equals = rest.find('=');
-    if (equals >= rest.find(';')) refuse("a part of it has no =; put a value with a ; in { }");
+    if (equals >= rest.find(';'))
+      refuse_odbc_url("a part of it has no =; put a value with a ; in { }");
     const std::string key(trim(rest.substr(0, equals)));
     rest.remove_prefix(equals + 1);
     const std::string value = take_value(rest);
@@ -67,7 +68,7 @@ void store_odbc_url(std::string_view url, Connection& connection) {
       connection.database += fmt::format("{}={};", key, odbc_value(value));
     }
   }
-  if (!names_a_driver) refuse("it names no DSN and no Driver");
+  if (!names_a_driver) refuse_odbc_url("it names no DSN and no Driver");
 }
 
 std::string assemble_odbc_url(const std::vector<SqlText::Piece>& pieces) {

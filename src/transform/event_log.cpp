@@ -12,7 +12,7 @@ namespace dimsmith {
 namespace {
 
 const Column kEventId{"dimsmith_id", Type::integer(64)};
-const std::string kSequence = "dimsmith_sequence";
+const std::string kSequenceColumn = "dimsmith_sequence";
 
 bool has_values(Target& target, const TableName& table, const Column& column) {
   return !read_as_text(*target.read(table, {column}, {.highest = column.name})).empty();
@@ -24,7 +24,7 @@ void EventLog::settle_sequence(const DimensionTable& table, Layout& layout) {
   if (!layout.sequence || table.state().events_since == 0) return;
   const StoredColumns stored =
       table.target().describe(name_for(table).name).value_or(StoredColumns());
-  const StoredColumn* earlier = find_named(stored, kSequence);
+  const StoredColumn* earlier = find_named(stored, kSequenceColumn);
   if (earlier == nullptr) return;
   const auto& [name, type] = layout.sequence->column;
   Type& compared_as = layout.sequence->compared_as;
@@ -90,7 +90,7 @@ EventLog::EventLog(const DimensionTable& table, const Layout& layout)
   add("gone", {"dimsmith_deleted", Type::integer(8)}, "");
   add("load", {"dimsmith_load", Type::integer(64)}, "");
   if (layout.sequence) {
-    add("sequence", {kSequence, layout.sequence->compared_as.with_nullable(true)}, "");
+    add("sequence", {kSequenceColumn, layout.sequence->compared_as.with_nullable(true)}, "");
   }
   for (const Field& field : layout.fields) {
     add(field.alias, {field.after.name, field.after.type.with_nullable(true)},

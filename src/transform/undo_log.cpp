@@ -10,7 +10,7 @@ namespace {
 const TableName kUndo{.name = "dimsmith_undo", .owner_column = "table_name"};
 
 /// A batch is cut into pieces; its last one says how many rows it has, the others say 0.
-enum UndoColumn : size_t { kTable, kLoad, kPart, kPiece, kRows, kData };
+enum UndoColumn : size_t { kTable, kLoadNumber, kPart, kPiece, kRows, kData };
 
 Schema undo_schema() {
   const Type number = Type::integer(64);
@@ -47,7 +47,7 @@ class Cutter : public RowByRowStream {
     const std::string_view piece = unsent_.substr(0, kPieceBytes);
     unsent_.remove_prefix(piece.size());
     builder().add_text(kTable, table_);
-    builder().add_integer(kLoad, load_);
+    builder().add_integer(kLoadNumber, load_);
     builder().add_integer(kPart, static_cast<int64_t>(part_));
     builder().add_integer(kPiece, pieces_++);
     builder().add_integer(kRows, unsent_.empty() ? static_cast<int64_t>(batch_->rows) : 0);
@@ -97,7 +97,7 @@ UndoLog::UndoLog(const DimensionTable& table)
 Filter UndoLog::loads(Condition::Test test, int64_t load) const {
   const Schema schema = undo_schema();
   return {{{schema[kTable], Condition::Test::Equal, table_},
-           {schema[kLoad], test, std::to_string(load)}}};
+           {schema[kLoadNumber], test, std::to_string(load)}}};
 }
 
 TableChange UndoLog::addition(Engine& engine, int64_t load,

@@ -24,14 +24,14 @@ using Creation = Evolution::Creation;
 using Mode = PlainTable::Mode;
 using Test = Condition::Test;
 
-const Column kId{"id", Type::integer(64)};
+const Column kRowId{"id", Type::integer(64)};
 const Column kStep{"step", Type::integer(64)};
 const Column kText{"text", Type::text()};
 const TableName kShared{.name = "shared", .owner_column = "text"};
 
-ChangeSet no_seal() { return {}; }
+ChangeSet nothing_more() { return {}; }
 
-Rows rows_of(const Schema& columns, const std::vector<TextRow>& rows) {
+Rows given_rows(const Schema& columns, const std::vector<TextRow>& rows) {
   return [=] { return stream_of(columns, rows); };
 }
 
@@ -48,13 +48,13 @@ void copy_into(const Connection& connection, const PlainTable& table, const Rows
 /// Takes a table of one row, its own companion, and its share of another to that step.
 ChangeSet step_of(const Target& target, int step, const std::string& table = "t") {
   const std::string number = std::to_string(step);
-  const Evolution made{Creation::IfMissing, target.columns_for({kId, kStep, kText}), {}, {"id"}};
+  const Evolution made{Creation::IfMissing, target.columns_for({kRowId, kStep, kText}), {}, {"id"}};
   ChangeSet changes;
   for (const TableName& name : {TableName{table}, TableName{"events_" + table}, kShared}) {
     changes.push_back({.table = name,
                        .evolution = made,
                        .deletes = {{{{kText, Test::Equal, table}}}},
-                       .inserts = {rows_of({kId, kStep, kText}, {{"1", number, table}})}});
+                       .inserts = {given_rows({kRowId, kStep, kText}, {{"1", number, table}})}});
   }
   return changes;
 }
@@ -114,13 +114,13 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
   const Condition active{kStep, Test::NullOrAtLeast, "1"};
   target->commit({{.table = {"t"},
                    .evolution = {.creation = Creation::Atomic,
-                                 .added = target->columns_for({kId, kStep, kText}),
+                                 .added = target->columns_for({kRowId, kStep, kText}),
                                  .primary_key = {"id"},
                                  .active = active},
-                   .inserts = {served({kId, kStep, kText},
+                   .inserts = {served({kRowId, kStep, kText},
                                       "SELECT toInt64(number), toInt64(number < 30000), "
                                       "repeat(toString(number), 200) FROM numbers(50000)")}}},
-                 no_seal);
+                 nothing_more);
   const auto definition = [&] {
     return db.value(
         "SELECT create_table_query FROM system.tables WHERE database = currentDatabase()");
@@ -131,14 +131,15 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
   REQUIRE((open_files.size() == 1 && closed_files.size() == 1));
 
   const auto close = [&](int from, int count) {
-    target->commit({{.table = {"t"},
-                     .updates = {served({kId, kStep}, fmt::format("SELECT *, toInt64(0) FROM ({})",
-                                                                  ids(from, count)))}}},
-                   no_seal);
+    target->commit(
+        {{.table = {"t"},
+          .updates = {served({kRowId, kStep},
+                             fmt::format("SELECT *, toInt64(0) FROM ({})", ids(from, count)))}}},
+        nothing_more);
   };
   close(0, 1000);
-  target->commit({{.table = {"t"}, .deletes = {{.among = served({kId}, ids(1000, 1000))}}}},
-                 no_seal);
+  target->commit({{.table = {"t"}, .deletes = {{.among = served({kRowId}, ids(1000, 1000))}}}},
+                 nothing_more);
   CHECK(files_of(db, 1) == open_files);
   CHECK(files_of(db, 0) == closed_files);
   CHECK(hidden() == "2000");
@@ -147,8 +148,8 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
       "SELECT count() AS n, sum(step) AS s, countIf(text = repeat(toString(id), 200)) AS t FROM t";
   CHECK(db.value(summary) == "49000|28000|49000");
 
-  const Filter some{{active}, served({kId}, ids(0, 2002))};
-  const RowStreamPtr rows = target->read({"t"}, {kId}, some);
+  const Filter some{{active}, served({kRowId}, ids(0, 2002))};
+  const RowStreamPtr rows = target->read({"t"}, {kRowId}, some);
   REQUIRE(rows->server_query() != nullptr);
   CHECK(rows->server_query()->server == db.connection().account());
   CHECK(ClickHouseServer::recent().query(rows->server_query()->select) == "2000\n2001");
@@ -161,9 +162,10 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
   }
   SECTION("nor do small parts") {
     const Rows again =
-        served({kId, kStep, kText}, "SELECT toInt64(1000), toInt64(1), repeat('1000', 200)");
-    target->commit({{.table = {"t"}, .inserts = {again, again, again}}}, no_seal);
-    target->commit({{.table = {"t"}, .deletes = {{{{kId, Test::Equal, "1000"}}}}}}, no_seal);
+        served({kRowId, kStep, kText}, "SELECT toInt64(1000), toInt64(1), repeat('1000', 200)");
+    target->commit({{.table = {"t"}, .inserts = {again, again, again}}}, nothing_more);
+    target->commit({{.table = {"t"}, .deletes = {{{{kRowId, Test::Equal, "1000"}}}}}},
+                   nothing_more);
     CHECK(db.value(summary) == "49000|28000|49000");
     CHECK(db.lines("SELECT name FROM system.parts WHERE database = currentDatabase() AND active "
                    "AND partition_id = '1'")
@@ -172,8 +174,9 @@ TEST_CASE("a large table is changed inside its server, and is not copied", "[cht
     return;
   }
   SECTION("an erasure leaves none") {
-    target->commit({{.table = {"t"}, .deletes = {{{{kId, Test::Equal, "5000"}}}}, .erases = true}},
-                   no_seal);
+    target->commit(
+        {{.table = {"t"}, .deletes = {{{{kRowId, Test::Equal, "5000"}}}}, .erases = true}},
+        nothing_more);
     CHECK(db.value(summary) == "48999|27999|48999");
   }
   CHECK(hidden() == "0");
@@ -189,17 +192,18 @@ TEST_CASE("a query is run under its settings, and only on its own server", "[cht
       return std::make_unique<ServerRows>(
           ServerQuery{
               server, "SELECT toInt64(getSetting('max_block_size'))", {{"max_block_size", "77"}}},
-          Schema{kId}, rows_of({kId}, {{"5"}}));
+          Schema{kRowId}, given_rows({kRowId}, {{"5"}}));
     };
   };
   const Rows here = from(db.connection().account());
   target->commit({{.table = {"t"},
-                   .evolution = {Creation::Atomic, target->columns_for({kId})},
+                   .evolution = {Creation::Atomic, target->columns_for({kRowId})},
                    .inserts = {here, from("other")}}},
-                 no_seal);
+                 nothing_more);
   CHECK(db.lines("SELECT id FROM t ORDER BY id") == Strings{"5", "77"});
-  CHECK(read_as_text(*target->read({"t"}, {kId}, {.among = here})) == std::vector<TextRow>{{"77"}});
-  CHECK(read_as_text(*target->read({"t"}, {kId}, {.among = from("other")})) ==
+  CHECK(read_as_text(*target->read({"t"}, {kRowId}, {.among = here})) ==
+        std::vector<TextRow>{{"77"}});
+  CHECK(read_as_text(*target->read({"t"}, {kRowId}, {.among = from("other")})) ==
         std::vector<TextRow>{{"5"}});
 }
 
@@ -255,7 +259,7 @@ TEST_CASE("wherever a switch is cut, a table and its companions agree", "[chtarg
 TEST_CASE("a load does not switch over what others did meanwhile", "[chtarget]") {
   const TestDatabase db(System::ClickHouse);
   const std::unique_ptr<Target> target = locked(db.connection());
-  target->commit(step_of(*target, 1), no_seal);
+  target->commit(step_of(*target, 1), nothing_more);
   const auto commit_during = [&](const std::function<void()>& event) {
     target->commit(step_of(*target, 2), [&] {
       event();
@@ -279,7 +283,7 @@ TEST_CASE("a load does not switch over what others did meanwhile", "[chtarget]")
   CHECK_THROWS(commit_during([&] {
     end_lock();
     const std::unique_ptr<Target> other = locked(db.connection());
-    other->commit(step_of(*other, 3), no_seal);
+    other->commit(step_of(*other, 3), nothing_more);
   }));
   CHECK(steps_in(*target) == all_at(3));
   CHECK(tables_in(db) == "events_t shared t");
@@ -291,7 +295,7 @@ TEST_CASE("tables are loaded side by side, and readers see whole loads", "[chtar
   const auto load = [&](const std::string& table, int first, int last) {
     const std::unique_ptr<Target> target = open_target(db.connection(), Access::Write);
     for (int step = first; step <= last; ++step)
-      target->commit(step_of(*target, step, table), no_seal);
+      target->commit(step_of(*target, step, table), nothing_more);
   };
   load("a", 0, 0);
   std::array loads = {std::async(std::launch::async, load, "a", 1, kSteps),
@@ -329,7 +333,8 @@ TEST_CASE("what cannot be swapped safely is refused by name", "[chtarget]") {
   CHECK_THROWS_WITH(target->describe("folding"), Contains("is a ReplacingMergeTree table"));
   CHECK_THROWS_WITH(target->describe("t"), Contains("a materialized view reads table 't'"));
   CHECK_THROWS_WITH(
-      target->commit({{.table = {"busy"}, .inserts = {rows_of({kId}, {{"2"}})}}}, no_seal),
+      target->commit({{.table = {"busy"}, .inserts = {given_rows({kRowId}, {{"2"}})}}},
+                     nothing_more),
       Contains("a mutation that is not done"));
 
   Connection policed = db.connection();
@@ -340,22 +345,24 @@ TEST_CASE("what cannot be swapped safely is refused by name", "[chtarget]") {
       "CREATE TABLE loaded.policed ORDER BY id AS SELECT toInt64(number) AS id FROM numbers(3)");
   CHECK_THROWS_WITH(
       locked(policed, "policed")
-          ->commit({{.table = {"policed"}, .deletes = {{{{kId, Test::Equal, "1"}}}}}}, no_seal),
+          ->commit({{.table = {"policed"}, .deletes = {{{{kRowId, Test::Equal, "1"}}}}}},
+                   nothing_more),
       Contains("a row policy hides them"));
   CHECK_THROWS_WITH(
       locked(policed, "policed")
-          ->commit({{.table = {"policed"}, .inserts = {rows_of({kId}, {{"2"}})}}}, no_seal),
+          ->commit({{.table = {"policed"}, .inserts = {given_rows({kRowId}, {{"2"}})}}},
+                   nothing_more),
       Contains("a row policy hides them"));
   CHECK_THROWS_WITH(copy_into(policed, {.name = "policed", .mode = Mode::Upsert, .key = {"id"}},
-                              rows_of({kId}, {{"1"}})),
+                              given_rows({kRowId}, {{"1"}})),
                     Contains("a row policy hides them"));
   CHECK(server.query("SELECT count() FROM loaded.policed") == "3");
 
   db.execute({"CREATE TABLE parted (id Int64 NOT NULL) PARTITION BY id ORDER BY id",
               "INSERT INTO parted VALUES (1), (2)", "ALTER TABLE parted DETACH PARTITION 1"});
-  const Rows third = rows_of({kId}, {{"3"}});
+  const Rows third = given_rows({kRowId}, {{"3"}});
   CHECK_THROWS_WITH(locked(db.connection(), "parted")
-                        ->commit({{.table = {"parted"}, .inserts = {third}}}, no_seal),
+                        ->commit({{.table = {"parted"}, .inserts = {third}}}, nothing_more),
                     Contains("has 1 detached part"));
   for (const Mode mode : {Mode::Replace, Mode::Upsert}) {
     CHECK_THROWS_WITH(
@@ -374,7 +381,7 @@ TEST_CASE("rows that others drop during a load stay away, and merges do not matt
               "INSERT INTO t VALUES (4), (5), (6)"});
   const std::unique_ptr<Target> target = locked(db.connection());
   const auto commit_during = [&](const Strings& statements) {
-    target->commit({{.table = {"t"}, .inserts = {rows_of({kId}, {{"9"}})}}}, [&] {
+    target->commit({{.table = {"t"}, .inserts = {given_rows({kRowId}, {{"9"}})}}}, [&] {
       db.execute(statements);
       return ChangeSet();
     });
@@ -397,7 +404,8 @@ TEST_CASE("an update computes only the MATERIALIZED columns that it bears on", "
   client.run("INSERT INTO t VALUES (1, 1)");
   const std::string before = client.run("SELECT u, tag FROM t");
   locked(db.connection())
-      ->commit({{.table = {"t"}, .updates = {rows_of({kId, kStep}, {{"1", "5"}})}}}, no_seal);
+      ->commit({{.table = {"t"}, .updates = {given_rows({kRowId, kStep}, {{"1", "5"}})}}},
+               nothing_more);
   CHECK(client.run("SELECT u, tag FROM t") == before);
   CHECK(client.run("SELECT step, more, most FROM t") == "5\t11\t12\n");
 }
@@ -409,7 +417,7 @@ TEST_CASE("a profile's time zone and limits do not reach the table or its lock",
   Connection abroad = db.connection();
   abroad.user = "abroad";
   // The instant is on the 2nd in UTC, and on the 1st in the profile's zone, where 0 is at 19:00.
-  const Schema columns = {kId, {"at", Type::parse("DateTime64(0)")}};
+  const Schema columns = {kRowId, {"at", Type::parse("DateTime64(0)")}};
   const auto served = [&](int id, const clickhouse::Settings& settings) -> Rows {
     return [=] {
       return std::make_unique<ServerRows>(
@@ -427,7 +435,7 @@ TEST_CASE("a profile's time zone and limits do not reach the table or its lock",
   };
   locked(abroad)->commit(
       {{.table = {"t"}, .inserts = {served(0, {}), served(1, {{"session_timezone", "UTC"}})}}},
-      no_seal);
+      nothing_more);
   CHECK(filed() == "1\t[1,19]\n");
   copy_into(abroad, {.name = "t", .mode = Mode::Upsert, .key = {"id"}}, served(1, {}));
   CHECK(filed() == "1\t[1,19,20]\n");

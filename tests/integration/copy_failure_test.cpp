@@ -13,7 +13,7 @@
 namespace dimsmith::test {
 namespace {
 
-constexpr int kRows = 3000;
+constexpr int kCopiedRows = 3000;
 
 /// Copies a day's rows into a table that has the first day's.
 struct Days : CopyProject {
@@ -21,7 +21,7 @@ struct Days : CopyProject {
       : CopyProject(System::MariaDb, target), mode(std::move(its_mode)) {
     from.execute(
         {fmt::format("CREATE TABLE s AS SELECT seq AS id, seq DIV {0} AS day FROM seq_0_to_{1}",
-                     kRows, 2 * kRows - 1)});
+                     kCopiedRows, 2 * kCopiedRows - 1)});
     start_over();
   }
 
@@ -45,8 +45,8 @@ struct Days : CopyProject {
         "SELECT count(*) AS n, count(DISTINCT id) AS ids, count(NULLIF(day, 1)) AS old FROM t");
   }
   std::string complete() const {
-    return fmt::format("{0}|{0}|{1}", mode == "replace" ? kRows : 2 * kRows,
-                       mode == "replace" ? 0 : kRows);
+    return fmt::format("{0}|{0}|{1}", mode == "replace" ? kCopiedRows : 2 * kCopiedRows,
+                       mode == "replace" ? 0 : kCopiedRows);
   }
 
   /// After a disturbed run, runs again unless that one said that it was done.
@@ -54,7 +54,7 @@ struct Days : CopyProject {
     INFO(to.connection().scheme << " " << mode << ": " << outcome.out << outcome.err);
     if (!to.is_clickhouse() || mode != "append") {
       const std::string found = contents();
-      REQUIRE((found == complete() || found == fmt::format("{0}|{0}|{0}", kRows)));
+      REQUIRE((found == complete() || found == fmt::format("{0}|{0}|{0}", kCopiedRows)));
     }
     const bool said_done = contains(outcome.out, "rows read");
     if (!said_done) copy();

@@ -59,9 +59,9 @@ Strings history(const KafkaProject& project, const std::string& columns) {
 }
 
 /// A table that is changed at random, with its log and the history that this must give.
-class Model {
+class ChangedTable {
  public:
-  explicit Model(Json (*place)(int, int)) : place_(place) {
+  explicit ChangedTable(Json (*place)(int, int)) : place_(place) {
     for (int id = 0; id < 4; ++id) write("r", id, "first");
     for (int step = 0; step < 120; ++step) {
       second_ += static_cast<int>(random_() % 3 == 0);
@@ -126,7 +126,7 @@ TEST_CASE("a Debezium stream gives the model's history, with repeats and in any 
   CAPTURE(name_of(system));
   KafkaProject project(system);
   project.set_transform(R"(envelope="debezium")", "", kDimension);
-  const Model model(is_mysql ? in_binlog : in_wal);
+  const ChangedTable model(is_mysql ? in_binlog : in_wal);
   std::mt19937 random(batches);
   for (size_t batch = 1, sent = 0; batch <= batches; ++batch) {
     // A connector that starts again sends some events a second time.

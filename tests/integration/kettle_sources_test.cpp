@@ -1,7 +1,8 @@
 #include <catch2/catch.hpp>
 #include <fmt/core.h>
 
-#include "convert/kettle/properties.h"
+#include "convert/java_properties.h"
+#include "convert/kettle/encryption.h"
 #include "support/test_database.h"
 #include "support/test_project.h"
 
@@ -74,7 +75,7 @@ TEST_CASE("Kettle's passwords and properties are read", "[kettle]") {
   CHECK(kettle::decrypted("Encrypted ").empty());
   CHECK(kettle::decrypted("plain") == "plain");
   CHECK_THROWS_WITH(kettle::decrypted("Encrypted xyz"), "its encrypted password is damaged");
-  CHECK(kettle::parse_properties("# c\r\na = 1\\\n  2\nb\\ c:\\u00e9\\t\nd\n") ==
+  CHECK(parse_java_properties("# c\r\na = 1\\\n  2\nb\\ c:\\u00e9\\t\nd\n") ==
         std::map<std::string, std::string>{{"a", "12"}, {"b c", "é\t"}, {"d", ""}});
 }
 

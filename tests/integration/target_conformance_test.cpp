@@ -59,9 +59,9 @@ const Rows kBroken = [] { return std::make_unique<BrokenStream>(); };
 ChangeSet no_seal() { return {}; }
 ChangeSet broken_seal() { fail("the seal broke"); }
 
-class Subject {
+class TargetUnderTest {
  public:
-  explicit Subject(System system) : db(system), target(open()) {}
+  explicit TargetUnderTest(System system) : db(system), target(open()) {}
 
   TestDatabase db;
   std::unique_ptr<Target> target;
@@ -98,7 +98,7 @@ class Subject {
   Strings lines() const { return db.lines("SELECT * FROM t ORDER BY id"); }
 };
 
-void check_lock(Subject& subject) {
+void check_lock(TargetUnderTest& subject) {
   const std::string name = subject.target->canonical_name("t");
   REQUIRE(subject.target->lock(name, 0));
   subject.commit(subject.creation());
@@ -108,7 +108,7 @@ void check_lock(Subject& subject) {
   CHECK(other->lock(name, 30));
 }
 
-void check_describe(Subject& subject) {
+void check_describe(TargetUnderTest& subject) {
   CHECK_FALSE(subject.target->describe("t"));
   Schema wanted = {kId, kName, kSeen};
   for (const char* type : {"Bool", "Int8", "UInt8", "UInt32", "UInt64", "Decimal(38, 10)",
@@ -130,7 +130,7 @@ void check_describe(Subject& subject) {
   }
 }
 
-void check_filters(Subject& subject) {
+void check_filters(TargetUnderTest& subject) {
   subject.commit(subject.creation());
   CHECK(subject.lines() == kLines);
   CHECK(subject.ids({}) == "1 2 3");
@@ -148,7 +148,7 @@ void check_filters(Subject& subject) {
   CHECK(subject.ids({.among = rows_of({kId, kAmount}, many)}) == "2");
 }
 
-void check_checksum(Subject& subject) {
+void check_checksum(TargetUnderTest& subject) {
   subject.commit(subject.creation());
   const Checksum whole = subject.checksum();
   CHECK(whole.rows == 3);
@@ -178,7 +178,7 @@ void check_checksum(Subject& subject) {
   }
 }
 
-void check_evolution(Subject& subject) {
+void check_evolution(TargetUnderTest& subject) {
   subject.db.execute(
       {"CREATE TABLE t (id INTEGER PRIMARY KEY, name VARCHAR(3) DEFAULT 'x,y' NOT "
        "NULL, amount SMALLINT DEFAULT 7 NOT NULL, note VARCHAR(5) NOT NULL)",
@@ -207,7 +207,7 @@ void check_evolution(Subject& subject) {
   CHECK_THROWS(subject.db.execute({"UPDATE t SET label = NULL"}));
 }
 
-void check_commit(Subject& subject) {
+void check_commit(TargetUnderTest& subject) {
   subject.commit(subject.creation());
   const TableChange change{
       .table = kTable,
@@ -234,7 +234,7 @@ void check_commit(Subject& subject) {
                                    "3|NULL|5|NULL", "4|NULL|NULL|NULL"});
 }
 
-void check_creation(Subject& subject) {
+void check_creation(TargetUnderTest& subject) {
   TableChange broken = subject.creation();
   subject.fail_to_commit(broken, "the seal broke", broken_seal);
   broken.inserts.push_back(kBroken);
@@ -252,7 +252,7 @@ void check_creation(Subject& subject) {
   CHECK(subject.lines().empty());
 }
 
-void check_privileges(Subject& subject) {
+void check_privileges(TargetUnderTest& subject) {
   // These are the grants that docs/databases.md lists.
   const System system = subject.db.system();
   Connection user = subject.db.connection();
@@ -293,7 +293,7 @@ void check_privileges(Subject& subject) {
 }
 
 void check_conformance(System system) {
-  Subject subject(system);
+  TargetUnderTest subject(system);
   DYNAMIC_SECTION(subject.db.system_name()) {
     SECTION("a lock lasts as long as its target") { check_lock(subject); }
     SECTION("a new table is described as it was made") { check_describe(subject); }

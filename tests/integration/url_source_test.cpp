@@ -11,7 +11,7 @@ namespace {
 
 using Catch::Contains;
 
-const std::string kRows = "id,name\n1,a\n2,b\n";
+const std::string kServedRows = "id,name\n1,a\n2,b\n";
 
 std::string transform(const std::string& attributes, const std::string& children = "") {
   return fmt::format("<transform><source name='s' {}>{}</source><dimension key='id'/></transform>",
@@ -23,10 +23,10 @@ const std::string kKeyHeader = "<header name='X-Key' value='${KEY}'/>";
 }  // namespace
 
 TEST_CASE("a URL's headers and credentials go only to its own server", "[url]") {
-  CannedServer other({{"/file", http_answer("200 OK", kRows)}});
+  CannedServer other({{"/file", http_answer("200 OK", kServedRows)}});
   CannedServer own({{"/a.csv", http_answer("302 Found\r\nLocation: b")},
                     {"/b", http_answer("307 Again\r\nLocation: " + other.url("/file"))},
-                    {"/c.csv", http_answer("200 OK", kRows)}});
+                    {"/c.csv", http_answer("200 OK", kServedRows)}});
   TestProject project;
   project.environment = {{"KEY", "key-of-the-api"}, {"DAY", "a&b c"}};
   project.write("transforms/t.xml",
@@ -47,9 +47,10 @@ TEST_CASE("a download that is not the whole file fails, and shows no secret", "[
   TestProject project;
   project.write("large", "id\n" + std::string(5000, '\n'));
   const std::map<std::string, std::pair<std::string, std::string>> cases = {
-      {"missing", {http_answer("404 No", kRows), "the server answered with status 404"}},
-      {"part", {http_answer("206 Part", kRows), "status 206"}},
-      {"cut", {"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n" + kRows, "the download broke off"}},
+      {"missing", {http_answer("404 No", kServedRows), "the server answered with status 404"}},
+      {"part", {http_answer("206 Part", kServedRows), "status 206"}},
+      {"cut",
+       {"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\n" + kServedRows, "the download broke off"}},
       {"chunk",
        {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nid\n1\n\r\n", "broke off"}},
       {"login", {http_answer("200 OK", "<!DOCTYPE html>\n<p>"), "a web page"}},

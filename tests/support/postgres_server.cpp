@@ -11,7 +11,7 @@
 namespace dimsmith::test {
 namespace {
 
-constexpr const char* kPassword = "postgres-secret";
+constexpr const char* kPostgresPassword = "postgres-secret";
 constexpr uid_t kNobody = 65534;
 
 /// PostgreSQL refuses to run as root. A change of user clears the signal that ends a child with its
@@ -72,7 +72,7 @@ PostgresServer::PostgresServer(const fs::path& certificates) {
     if (!process_->running()) fail("PostgreSQL did not start: {}", process_->err());
     return contains(process_->err(), "ready to accept connections");
   });
-  open_source(root())->execute(fmt::format("CREATE USER etl PASSWORD '{}'", kPassword));
+  open_source(root())->execute(fmt::format("CREATE USER etl PASSWORD '{}'", kPostgresPassword));
 }
 
 /// Unlike SIGKILL, this lets it free its shared memory.
@@ -95,7 +95,7 @@ Connection PostgresServer::new_database(const std::string& name) const {
   open_source(root())->execute(fmt::format("CREATE DATABASE {} OWNER etl", name));
   Connection connection = root();
   connection.user = "etl";
-  connection.password = kPassword;
+  connection.password = kPostgresPassword;
   connection.database = name;
   return connection;
 }

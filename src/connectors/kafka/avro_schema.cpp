@@ -12,7 +12,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-const std::map<std::string, Type> kPrimitives = {
+const std::map<std::string, Type> kAvroPrimitives = {
     {"null", Type::text().with_nullable(true)},
     {"boolean", Type::boolean()},
     {"int", Type::integer(32)},
@@ -90,7 +90,7 @@ class AvroSchema {
   }
 
   Part by_name(const std::string& name, const std::string& space) {
-    if (kPrimitives.contains(name)) return {read_as_it_is(kPrimitives.at(name)), name};
+    if (kAvroPrimitives.contains(name)) return {read_as_it_is(kAvroPrimitives.at(name)), name};
     auto found = named_.find(full_name(name, space));
     if (found == named_.end()) found = named_.find(name);
     if (found == named_.end()) fail("the schema does not define the type '{}'", name);

@@ -13,7 +13,7 @@ namespace {
 
 using Form = Shape::Form;
 
-constexpr const char* kText = "Nullable(String)";
+constexpr const char* kJsonText = "Nullable(String)";
 
 /// A time's text as `convert` takes it. A whole number counts the type's days or ticks from 1970.
 std::string time_text(const std::string& text, const Type& to, const Zone& zone) {
@@ -77,7 +77,7 @@ class Reader {
     Type from = is_parsed ? to : is_json || given.means_text ? Type::text() : given.type;
     from.guessed = false;
     Reading reading{.wire = is_parsed ? to.with_nullable(true).sql()
-                            : is_json ? kText
+                            : is_json ? kJsonText
                                       : given.wire,
                     .first = given.meaning ? given.meaning(raw) : raw};
     if (to.is_time() && (from.kind == Kind::String || from.kind == Kind::Integer)) {

@@ -4,13 +4,13 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "convert/kettle/properties.h"
+#include "convert/java_properties.h"
 #include "project/variables.h"
 
 namespace dimsmith::kettle {
 namespace {
 
-using Kind = Expression::Kind;
+using Syntax = Expression::Kind;
 
 /// From the loosest to the tightest.
 const std::vector<Strings> kScriptOperators = {
@@ -33,7 +33,7 @@ class Parser {
   }
 
  private:
-  bool is_at_end() const { return token_.kind == Kind::Block; }
+  bool is_at_end() const { return token_.kind == Syntax::Block; }
 
   void skip_blanks() {
     for (;;) {
@@ -57,7 +57,7 @@ class Parser {
       const bool is_escape = is_script_ && text_[at_] == '\\';
       if (is_escape && contains("0123456789bvx", text_.substr(at_ + 1, 1)))
         fail("an escape in a string is not supported");
-      inside += is_escape ? unescaped(text_, ++at_) : std::string(1, text_[at_]);
+      inside += is_escape ? java_escape(text_, ++at_) : std::string(1, text_[at_]);
     }
     fail("a {} is missing", close);
   }
@@ -74,12 +74,12 @@ class Parser {
     if (at_ == text_.size()) {
       token_ = {};
     } else if (c == '"' || (is_script_ && c == '\'')) {
-      token_ = {Kind::Text, enclosed(c)};
+      token_ = {Syntax::Text, enclosed(c)};
     } else if (c == '[' && !is_script_) {
-      token_ = {Kind::Name, enclosed(']')};
+      token_ = {Syntax::Name, enclosed(']')};
     } else if (is_word_character(c)) {
       while (is_word_character(text_[at_]) || (is_number && text_[at_] == '.')) ++at_;
-      token_ = {is_number ? Kind::Number : Kind::Call, text_.substr(start_, at_ - start_)};
+      token_ = {is_number ? Syntax::Number : Syntax::Call, text_.substr(start_, at_ - start_)};
       const bool is_octal = c == '0' && std::isdigit(token_.text[1]) != 0;
       if (is_number && (is_octal || !parse_number<double>(token_.text))) unexpected();
     } else {
@@ -88,7 +88,7 @@ class Parser {
       const auto found = std::ranges::find_if(long_ones, [&](const std::string& each) {
         return text_.compare(at_, each.size(), each) == 0;
       });
-      token_ = {Kind::Operator, found == long_ones.end() ? std::string(1, c) : *found};
+      token_ = {Syntax::Operator, found == long_ones.end() ? std::string(1, c) : *found};
       at_ += token_.text.size();
     }
   }
@@ -100,7 +100,7 @@ class Parser {
   }
 
   bool take(const std::string& text) {
-    if (token_.text != text || (token_.kind != Kind::Operator && token_.kind != Kind::Call))
+    if (token_.text != text || (token_.kind != Syntax::Operator && token_.kind != Syntax::Call))
       return false;
     advance();
     return true;
@@ -113,7 +113,7 @@ class Parser {
   std::string word() {
     const Strings reserved = {"for", "while", "do",     "function", "new",  "switch",
                               "try", "throw", "return", "typeof",   "with", "else"};
-    if (token_.kind != Kind::Call || has(reserved, token_.text)) unexpected();
+    if (token_.kind != Syntax::Call || has(reserved, token_.text)) unexpected();
     std::string text = token_.text;
     advance();
     return text;
@@ -131,21 +131,21 @@ class Parser {
     if (take("(")) {
       value = expression();
       expect(")");
-    } else if (token_.kind == Kind::Call) {
+    } else if (token_.kind == Syntax::Call) {
       value.text = word();
       if (value.text == "Math" && take(".")) value.text += "." + word();
       if (take("(")) {
         add_arguments(value);
       } else if (is_script_) {
-        value.kind = Kind::Name;
+        value.kind = Syntax::Name;
       }
-    } else if (token_.kind == Kind::Operator || is_at_end()) {
+    } else if (token_.kind == Syntax::Operator || is_at_end()) {
       unexpected();
     } else {
       advance();
     }
     while (is_script_ && take(".")) {
-      value = {Kind::Method, word(), {value}};
+      value = {Syntax::Method, word(), {value}};
       if (!take("(")) continue;
       value.text += "()";
       add_arguments(value);
@@ -160,15 +160,15 @@ class Parser {
     Expression value;
     if (level < levels.size()) {
       value = binary(level + 1);
-      while (token_.kind == Kind::Operator && has(levels[level], token_.text)) {
-        Expression both = {Kind::Operator, token_.text};
+      while (token_.kind == Syntax::Operator && has(levels[level], token_.text)) {
+        Expression both = {Syntax::Operator, token_.text};
         advance();
         both.operands.push_back(std::move(value));
         both.operands.push_back(binary(level + 1));
         value = std::move(both);
       }
     } else if (const std::string sign = token_.text; take("-") || (is_script_ && take("!"))) {
-      value = {Kind::Operator, sign, {binary(level)}};
+      value = {Syntax::Operator, sign, {binary(level)}};
     } else {
       value = primary();
     }
@@ -179,7 +179,7 @@ class Parser {
   Expression expression() {
     Expression value = binary(0);
     if (!is_script_ || !take("?")) return value;
-    value = {Kind::Operator, "?", {value, expression()}};
+    value = {Syntax::Operator, "?", {value, expression()}};
     expect(":");
     value.operands.push_back(expression());
     return value;
@@ -191,17 +191,17 @@ class Parser {
       while (!take("}")) block.operands.push_back(statement());
     } else if (take("if")) {
       expect("(");
-      block = {Kind::If, "", {expression()}};
+      block = {Syntax::If, "", {expression()}};
       expect(")");
       block.operands.push_back(statement());
       block.operands.push_back(take("else") ? statement() : Expression());
     } else if (!take(";")) {
       const bool declares = take("var");
       do {
-        Expression& assignment = block.operands.emplace_back(Expression{Kind::Assign, word()});
+        Expression& assignment = block.operands.emplace_back(Expression{Syntax::Assign, word()});
         if (take("+=")) {
           assignment.operands = {
-              {Kind::Operator, "+", {{Kind::Name, assignment.text}, expression()}}};
+              {Syntax::Operator, "+", {{Syntax::Name, assignment.text}, expression()}}};
         } else if (take("=")) {
           assignment.operands = {expression()};
         } else if (!declares) {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "convert/foreign_file.h"
-#include "convert/kettle/properties.h"
+#include "convert/java_properties.h"
 #include "convert/kettle/transformation.h"
 #include "project/variables.h"
 
@@ -133,7 +133,7 @@ Tag convert_settings_entry(JobEntry& entry) {
   std::map<std::string, std::string> of_file;
   if (!xml.text("filename").empty()) {
     const fs::path file = entry.scope.locate(xml.text("filename"));
-    of_file = parse_properties(read_foreign_file(file));
+    of_file = parse_java_properties(read_foreign_file(file));
     for (const auto& [name, text] : of_file) {
       settings.push_back({name, text, reach_of(entry, xml.text("file_variable_type"))});
     }
@@ -207,11 +207,12 @@ Tag convert_entry(JobEntry& entry) {
 }
 
 bool names_a_password(const std::string& text) {
-  const std::string lower = to_lower(text);
-  for (size_t at = 0; (at = lower.find("passw", at)) != std::string::npos; ++at) {
-    size_t start = at;
-    while (start > 0 && (is_word_character(lower[start - 1]) || lower[start - 1] == '.')) --start;
-    if (start >= 2 && has({"${", "%%"}, lower.substr(start - 2, 2))) return true;
+  const auto in_name = [](char c) { return is_word_character(c) || c == '.'; };
+  for (const std::string_view opening : {"${", "%%"}) {
+    for (size_t at = 0; (at = text.find(opening, at)) != std::string::npos;) {
+      const auto name = text.begin() + static_cast<std::ptrdiff_t>(at += opening.size());
+      if (is_password_name({name, std::find_if_not(name, text.end(), in_name)})) return true;
+    }
   }
   return false;
 }

@@ -11,11 +11,11 @@
 namespace dimsmith::kettle {
 namespace {
 
-constexpr size_t kNowhere = std::string::npos;
+constexpr size_t kNotFound = std::string::npos;
 
 size_t past(const std::string& script, std::string_view mark, size_t from) {
   const size_t found = script.find(mark, from);
-  return found == kNowhere ? script.size() : found + mark.size();
+  return found == kNotFound ? script.size() : found + mark.size();
 }
 
 size_t quote_end(const std::string& script, size_t at, bool has_escapes) {
@@ -60,7 +60,7 @@ std::string script_for(const JobEntry& entry, const Link& link, const std::strin
                           token.front() == '\'' && (at == 0 || !is_word_character(script[at - 1]));
     const std::string kept =
         may_keep ? keep_without_secrets(entry, token.substr(1, token.size() - 2)) : "";
-    if (!contains(kept, "${") || kept.find_first_of("'\\") != kNowhere) {
+    if (!contains(kept, "${") || kept.find_first_of("'\\") != kNotFound) {
       code += token;
       continue;
     }
@@ -82,7 +82,7 @@ std::string zone_statement(const Link& link, const std::string& zone) {
 /// SQL for Kettle's text.
 std::string string_of(const JobEntry& entry, const std::string& text) {
   const std::string kept = keep_without_secrets(entry, text);
-  if (kept.find_first_of("'\\") == kNowhere) return "'" + kept + "'";
+  if (kept.find_first_of("'\\") == kNotFound) return "'" + kept + "'";
   return text_literal(paste_without_secrets(entry, text));
 }
 
@@ -140,7 +140,7 @@ std::string condition_of(const JobEntry& entry) {
   const std::string name = text.size() > 4 || text.ends_with('}')
                                ? text.substr(2, text.size() - (text.ends_with('}') ? 3 : 4))
                                : text;
-  const bool is_unset = !entry.scope.is_set(name) && name.find_first_of("${}%") == kNowhere;
+  const bool is_unset = !entry.scope.is_set(name) && name.find_first_of("${}%") == kNotFound;
 
   // The project's user may set what was not set; Kettle reads an unset variable as its own name.
   std::string given = "''";
@@ -181,7 +181,7 @@ Tag convert_sql_entry(JobEntry& entry) {
   }
   Tag tag{.name = "sql", .attributes = {{"connection", link.name}}};
   tag.text = script_for(entry, link, script);
-  if (tag.text.find_first_not_of("; \t\n") == kNowhere) fail("it has no SQL");
+  if (tag.text.find_first_not_of("; \t\n") == kNotFound) fail("it has no SQL");
   std::string delimiter = ";";
   if (entry.xml.flag("sendOneStatement") && link.scheme == "mysql") {
     // Kettle's other drivers split such a text themselves, as we do.

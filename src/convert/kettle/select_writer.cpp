@@ -15,7 +15,7 @@
 namespace dimsmith::kettle {
 namespace {
 
-using Kind = Plan::Node::Kind;
+using NodeKind = Plan::Node::Kind;
 /// How often each column is named.
 using Uses = std::map<size_t, size_t>;
 
@@ -160,17 +160,17 @@ class SelectWriter {
   bool fits(size_t at, const Block& block) {
     const std::vector<size_t> used = used_of(at, block.uses);
     switch (plan_.nodes[at].kind) {
-      case Kind::Define: {
+      case NodeKind::Define: {
         const std::string& sql = column(used[0]).sql[0];
         if (marks_in(sql).empty() && sql.size() <= kShort) return true;
         if (block.in_joins.contains(used[0])) return false;
         return block.aliases.contains(used[0]) || block.uses.at(used[0]) == 1 ||
                (sql.size() <= kShort && marks_in(sql).size() == 1);
       }
-      case Kind::Window:
-      case Kind::KeepOne:
-      case Kind::Group: return block.is_projection();
-      case Kind::Join:
+      case NodeKind::Window:
+      case NodeKind::KeepOne:
+      case NodeKind::Group: return block.is_projection();
+      case NodeKind::Join:
         return !is_loose(at, block.uses) ||
                (block.joins.empty() && std::ranges::none_of(used, [&](size_t id) {
                   return column(id).sql.empty() && has(block.output_names, column(id).name);
@@ -183,10 +183,10 @@ class SelectWriter {
     const Plan::Node& node = plan_.nodes[at];
     count(block.uses, node.sql);
     count(block.uses, join(node.keys));
-    if (node.kind == Kind::Filter) block.filters.insert(block.filters.begin(), at);
-    if (node.kind == Kind::KeepOne || node.kind == Kind::Group) block.last = at;
-    if (node.kind == Kind::Window) block.has_window = true;
-    if (node.kind == Kind::Join) return absorb_join(at, block);
+    if (node.kind == NodeKind::Filter) block.filters.insert(block.filters.begin(), at);
+    if (node.kind == NodeKind::KeepOne || node.kind == NodeKind::Group) block.last = at;
+    if (node.kind == NodeKind::Window) block.has_window = true;
+    if (node.kind == NodeKind::Join) return absorb_join(at, block);
     for (const size_t id : used_of(at, block.uses)) {
       const size_t times = block.aliases.contains(id) ? 1 : block.uses[id];
       for (const size_t inner : marks_in(column(id).sql[0])) block.uses[inner] += times;
@@ -244,7 +244,7 @@ class SelectWriter {
     const size_t at = skip_idle(node, wanted);
     const bool hides_columns = std::ranges::any_of(
         wanted, [&](const auto& use) { return !column(use.first).except.empty(); });
-    if (plan_.nodes[at].kind == Kind::Source && !(is_joined && hides_columns)) {
+    if (plan_.nodes[at].kind == NodeKind::Source && !(is_joined && hides_columns)) {
       return read_source(at, wanted);
     }
     const bool has_star =
@@ -260,7 +260,7 @@ class SelectWriter {
     }
     relation.except = taken;
     const std::string sql =
-        plan_.nodes[at].kind == Kind::Union ? union_of(at, outputs) : select(at, outputs);
+        plan_.nodes[at].kind == NodeKind::Union ? union_of(at, outputs) : select(at, outputs);
     auto found = std::ranges::find(ctes_, sql, &Cte::sql);
     if (found == ctes_.end()) found = ctes_.insert(found, {at, claim(plan_.nodes[at].name), sql});
     relation.name = found->name;
@@ -326,17 +326,18 @@ class SelectWriter {
     for (const auto& [name, sql] : outputs) {
       count(block.uses, sql);
       const Plan::Column* own = is_mark(sql) ? &column(marks_in(sql)[0]) : nullptr;
-      const Kind kind = own == nullptr ? Kind::Define : plan_.nodes[own->home].kind;
-      const bool is_computed = kind == Kind::Define || kind == Kind::Window || kind == Kind::Group;
-      if (own != nullptr && is_computed && kind != Kind::Group) {
+      const NodeKind kind = own == nullptr ? NodeKind::Define : plan_.nodes[own->home].kind;
+      const bool is_computed =
+          kind == NodeKind::Define || kind == NodeKind::Window || kind == NodeKind::Group;
+      if (own != nullptr && is_computed && kind != NodeKind::Group) {
         block.aliases.emplace(marks_in(sql)[0], name);
       }
       if (is_computed || own->name != name) block.output_names.push_back(name);
     }
     size_t at = skip_idle(node, block.uses);
     while (!block.is_sealed) {
-      const Kind kind = plan_.nodes[at].kind;
-      if (kind == Kind::Source || kind == Kind::Union || !fits(at, block)) break;
+      const NodeKind kind = plan_.nodes[at].kind;
+      if (kind == NodeKind::Source || kind == NodeKind::Union || !fits(at, block)) break;
       absorb(at, block);
 
       at = skip_idle(plan_.nodes[at].inputs[0], block.uses);
@@ -407,7 +408,7 @@ class SelectWriter {
     if (!block.last) return text;
     const Plan::Node& last = plan_.nodes[*block.last];
     const std::string keys = expand(join(last.keys), block);
-    if (last.kind == Kind::Group) return keys.empty() ? text : text + "\nGROUP BY " + keys;
+    if (last.kind == NodeKind::Group) return keys.empty() ? text : text + "\nGROUP BY " + keys;
     if (!last.sql.empty()) text += "\nORDER BY " + expand(last.sql, block);
     return text + "\nLIMIT 1" + (keys.empty() ? "" : " BY " + keys);
   }

@@ -8,7 +8,7 @@
 namespace dimsmith::kettle {
 namespace {
 
-using Kind = Plan::Node::Kind;
+using NodeKind = Plan::Node::Kind;
 
 constexpr std::string_view kRefused = "refused";
 constexpr std::string_view kUnknownJoin =
@@ -60,7 +60,7 @@ Stream Stream::generate(Plan& plan, uint64_t count) {
 Stream Stream::append(const std::vector<Stream>& streams) {
   if (streams.size() == 1) return streams[0];
   Stream all(*streams[0].plan_);
-  Plan::Node node{.kind = Kind::Union};
+  Plan::Node node{.kind = NodeKind::Union};
   Strings parts;
   Strings ranks;
   for (Stream stream : streams) {
@@ -106,7 +106,7 @@ Field Stream::carried(Field field, size_t join) const {
 Field Stream::unknown(const std::string& name) const {
   Plan::Column column{.home = open_->node, .name = name, .may_be_text = true};
   if (name == "*") {
-    if (!open_->hidden.empty() && plan_->nodes[open_->node].kind == Kind::Join) {
+    if (!open_->hidden.empty() && plan_->nodes[open_->node].kind == NodeKind::Join) {
       fail("{}", kUnknownJoin);
     }
     column.except = open_->hidden;
@@ -136,7 +136,7 @@ void Stream::push(Plan::Node node) {
   node_ = plan_->add(std::move(node));
 }
 
-Field Stream::compute(Kind kind, const std::string& name, Value value) {
+Field Stream::compute(NodeKind kind, const std::string& name, Value value) {
   value.name = name;
   if (is_mark(value.sql)) return value;
   push({.kind = kind});
@@ -145,11 +145,11 @@ Field Stream::compute(Kind kind, const std::string& name, Value value) {
 }
 
 Field Stream::define(const std::string& name, Value value) {
-  return compute(Kind::Define, name, std::move(value));
+  return compute(NodeKind::Define, name, std::move(value));
 }
 
 Field Stream::window(const std::string& name, Value value) {
-  return compute(Kind::Window, name, std::move(value));
+  return compute(NodeKind::Window, name, std::move(value));
 }
 
 /// Whether the `*` of an open stream has the field as it is.
@@ -169,8 +169,8 @@ void Stream::put_first(const std::vector<Field>& fields) {
 
 Strings Stream::only_row() const {
   size_t at = node_;
-  while (plan_->nodes[at].kind == Kind::Define) at = plan_->nodes[at].inputs[0];
-  if (most_rows_ != 1 || plan_->nodes[at].kind != Kind::Source) return {};
+  while (plan_->nodes[at].kind == NodeKind::Define) at = plan_->nodes[at].inputs[0];
+  if (most_rows_ != 1 || plan_->nodes[at].kind != NodeKind::Source) return {};
   return spell_each(fields_, [&](const Field& field) {
     return dimsmith::join(plan_->columns[marks_in(field.sql)[0]].sql);
   });
@@ -227,21 +227,21 @@ void Stream::select(std::vector<Field> fields) {
 }
 
 void Stream::filter(const std::string& condition) {
-  push({.kind = Kind::Filter, .sql = condition});
+  push({.kind = NodeKind::Filter, .sql = condition});
 }
 
 bool Stream::is_constant(const Field& field) const {
   const std::vector<size_t> marks = marks_in(field.sql);
   if (!is_mark(field.sql)) return marks.empty();
   const Plan::Column& column = plan_->columns[marks[0]];
-  return plan_->nodes[column.home].kind == Kind::Define && marks_in(column.sql[0]).empty() &&
+  return plan_->nodes[column.home].kind == NodeKind::Define && marks_in(column.sql[0]).empty() &&
          !field.nullable;
 }
 
 bool Stream::is_defined_as(const Field& field, const std::string& sql) const {
   if (!is_mark(field.sql)) return field.sql == sql;
   const Plan::Column& column = plan_->columns[marks_in(field.sql)[0]];
-  return plan_->nodes[column.home].kind == Kind::Define && column.sql[0] == sql;
+  return plan_->nodes[column.home].kind == NodeKind::Define && column.sql[0] == sql;
 }
 
 void Stream::sort(const std::vector<SortKey>& keys) {
@@ -271,7 +271,7 @@ std::string Stream::order(bool reversed) const {
 Field Stream::row_number(const std::string& name, int64_t first) {
   size_t at = node_;
   while (plan_->nodes[at].only_adds_columns()) at = plan_->nodes[at].inputs[0];
-  const bool is_as_read = plan_->nodes[at].kind == Kind::Source && order_.size() == 1 &&
+  const bool is_as_read = plan_->nodes[at].kind == NodeKind::Source && order_.size() == 1 &&
                           !order_[0].descending && order_[0].field.name.empty();
   Value number{.type = ValueType::Integer, .nullable = false};
   if (is_as_read) {
@@ -310,7 +310,7 @@ bool Stream::is_grouped_by(const std::vector<Field>& keys) const {
 
 void Stream::keep_one(const std::vector<Field>& keys, Keep keep) {
   if (is_unique(keys)) return;
-  Plan::Node node{.kind = Kind::KeepOne};
+  Plan::Node node{.kind = NodeKind::KeepOne};
   for (const Field& key : keys) {
     if (!is_constant(key)) node.keys.push_back(comparable(key));
   }
@@ -324,7 +324,7 @@ void Stream::keep_one(const std::vector<Field>& keys, Keep keep) {
 }
 
 void Stream::group(const std::vector<Field>& keys, const std::vector<Field>& aggregates) {
-  Plan::Node node{.kind = Kind::Group};
+  Plan::Node node{.kind = NodeKind::Group};
   std::vector<Field> fields = keys;
   for (Field& key : fields) {
     if (!is_constant(key)) node.keys.push_back(comparable(key));
@@ -355,7 +355,7 @@ Stream Stream::join(Plan::Join kind, const Stream& right, const Condition& on) {
   const Strings stars = is_open() && right.is_open() && kind < Plan::Join::Lookup
                             ? Strings{unknown("*").sql, right.unknown("*").sql}
                             : Strings();
-  push({.kind = Kind::Join, .inputs = {right.node_}, .join = kind, .stars = stars});
+  push({.kind = NodeKind::Join, .inputs = {right.node_}, .join = kind, .stars = stars});
   Stream joined = right;
   for (Field& field : joined.fields_) field = carried(field, node_);
   if (joined.open_) joined.open_->joins.push_back(node_);
@@ -396,7 +396,7 @@ std::vector<Tag> Stream::write(const std::vector<Field>& columns) const {
 std::vector<Tag> Stream::write() const {
   std::vector<Field> columns = fields_;
   if (!open_) return write(columns);
-  if (plan_->nodes[open_->node].kind == Kind::Join) fail("{}", kUnknownJoin);
+  if (plan_->nodes[open_->node].kind == NodeKind::Join) fail("{}", kUnknownJoin);
   std::erase_if(columns, [&](const Field& field) { return is_of_open(field); });
   columns.insert(columns.begin(), unknown("*"));
   return write(columns);

@@ -9,7 +9,8 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "convert/foreign_file.h"
-#include "convert/kettle/properties.h"
+#include "convert/java_properties.h"
+#include "convert/kettle/encryption.h"
 #include "project/variables.h"
 
 namespace dimsmith::kettle {
@@ -48,15 +49,15 @@ std::string without_scheme(std::string path) {
   return path;
 }
 
-bool names_a_password(const std::string& variable) {
+}  // namespace
+
+bool is_password_name(const std::string& variable) {
   const std::string name = to_lower(variable);
   return contains(name, "passw") ||
          std::ranges::any_of(split(name, '_'), [](const std::string& word) {
            return has({"pass", "pw", "pwd", "secret"}, word);
          });
 }
-
-}  // namespace
 
 fs::path home_folder() {
   const char* home = std::getenv("KETTLE_HOME");
@@ -67,8 +68,8 @@ fs::path home_folder() {
 
 Scope::Scope(NewProject& project, Mode mode) : project_(&project), mode_(mode) {
   if (const fs::path file = home_folder() / "kettle.properties"; fs::exists(file)) {
-    for (const auto& [name, value] :
-         with_context(file.string(), [&] { return parse_properties(read_foreign_file(file)); })) {
+    for (const auto& [name, value] : with_context(
+             file.string(), [&] { return parse_java_properties(read_foreign_file(file)); })) {
       values_[name] = {value};
     }
   }
@@ -188,7 +189,7 @@ std::string Scope::keep(std::string_view text) const {
   for (const Piece& piece : read(text)) {
     const std::string name = project_name(piece.variable);
     const bool is_secret =
-        piece.text.starts_with("Encrypted ") || (names_a_password(name) && !piece.text.empty());
+        piece.text.starts_with("Encrypted ") || (is_password_name(name) && !piece.text.empty());
     if (name.empty() || (!piece.is_unset && !is_secret && contains(piece.text, "}"))) {
       plain += pasted({piece}, true);
       continue;

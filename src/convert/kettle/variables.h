@@ -12,6 +12,8 @@ namespace dimsmith::kettle {
 
 using Assignments = std::map<std::string, std::string>;
 
+bool is_password_name(const std::string& variable);
+
 /// The Kettle variables that one job or transformation sees. A copy is a child scope.
 ///
 /// Kettle's text may hold `${V}`, `%%V%%` and `$[hex,hex]`. What keep(), path() and password() give
