@@ -75,6 +75,16 @@ XML
   await $! "$folder/log" clickhouse 'SELECT 1'
 }
 
+# start_kafka PARTITIONS TOPIC...: starts a mock of a broker, and exports KAFKA_BROKER.
+start_kafka() {
+  local address=$scratch/kafka-$2
+  build release mock_kafka
+  "$repository/build/release/mock_kafka" "$@" >"$address" 2>"$address.log" &
+  await $! "$address.log" test -s "$address"
+  KAFKA_BROKER=$(<"$address")
+  export KAFKA_BROKER
+}
+
 # Makes the ClickHouse table `exported` once, with $rows customers.
 # shellcheck disable=SC2154 # bench/run sets rows.
 fill_exported_table() {

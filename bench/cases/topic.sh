@@ -2,14 +2,9 @@
 # JSON messages from Kafka into ClickHouse, against kcat piped into curl.
 
 start_clickhouse
-build release mock_kafka
 cp -r "$repository/bench/topic" topic
 # The mock keeps 5 MiB of each partition.
-partitions=$((rows / 8000 + 4))
-"$repository/build/release/mock_kafka" $partitions tenth all >topic/address 2>topic/log &
-await $! topic/log test -s topic/address
-KAFKA_BROKER=$(<topic/address)
-export KAFKA_BROKER
+start_kafka $((rows / 8000 + 4)) tenth all
 
 say "Producing $rows messages"
 clickhouse "CREATE TABLE produced ENGINE = MergeTree ORDER BY (event_type, id) AS
@@ -24,26 +19,35 @@ clickhouse "CREATE TABLE produced ENGINE = MergeTree ORDER BY (event_type, id) A
     CAST(map('files', number % 30, 'commits', number % 7), 'Map(String, UInt32)') AS counts
   FROM numbers($rows)"
 
-# time_topic TOPIC COUNT
-time_topic() {
-  local checksum expected run
-  checksum='SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM'
-  expected=$(clickhouse "$checksum produced WHERE id < $2")
-  clickhouse "SELECT * FROM produced WHERE id < $2 FORMAT JSONEachRow" |
-    kcat -P -b "$KAFKA_BROKER" -t "$1" -X sticky.partitioning.linger.ms=0 -X linger.ms=200 -X queue.buffering.max.messages=500000
-  for run in 1 2 3; do
-    clickhouse "CREATE TABLE piped_$1_$run AS produced" && clickhouse "CREATE TABLE loaded_$1_$run AS produced"
-    # With room for all messages, since kcat sleeps for a second whenever its queue is full.
-    measure "piped_$1" bash -c "kcat -C -b $KAFKA_BROKER -t $1 -o beginning -e -q -X fetch.wait.max.ms=50 \
-      -X queued.min.messages=10000000 -X queued.max.messages.kbytes=2000000 |
-      curl --silent --fail --request POST --upload-file - '$CLICKHOUSE_HTTP?query=INSERT+INTO+piped_$1_$run+FORMAT+JSONEachRow'"
-    [[ $(clickhouse "$checksum piped_$1_$run") == "$expected" ]] || die "kcat left other rows than the topic's"
-    clickhouse "DROP TABLE piped_$1_$run SYNC"
-    TOPIC=$1 TABLE=loaded_$1_$run measure "loaded_$1" dimsmith -C topic load
-    [[ $(clickhouse "$checksum loaded_$1_$run") == "$expected" ]] || die "dimsmith left other rows than the topic's"
-    clickhouse "DROP TABLE loaded_$1_$run SYNC"
-  done
-  report "$2 JSON messages into ClickHouse, against kcat and curl" "loaded_$1" "piped_$1"
+topic_checksum() { clickhouse "SELECT count(), sum(cityHash64(toString(tuple(*)))) FROM $1"; }
+
+# into_new_table SERIES COMMAND...: the command fills $TABLE, which must then equal the rows produced.
+into_new_table() {
+  export TABLE=$1_$RANDOM
+  clickhouse "CREATE TABLE $TABLE AS produced"
+  measure "$@"
+  [[ $(topic_checksum "$TABLE") == "$(topic_checksum "produced WHERE id < $count")" ]] ||
+    die "$1 left other rows than the topic's"
+  clickhouse "DROP TABLE $TABLE SYNC"
 }
-time_topic tenth $((rows / 10))
-time_topic all "$rows"
+
+# shellcheck disable=SC2016 # The inner shell expands them.
+piped=(bash -c 'kcat -C -b "$KAFKA_BROKER" -t "$TOPIC" -o beginning -e -q "$@" | curl --silent --fail \
+  --request POST --upload-file - "$CLICKHOUSE_HTTP?query=INSERT+INTO+$TABLE+FORMAT+JSONEachRow"' kcat)
+
+for TOPIC in tenth all; do
+  export TOPIC
+  [[ $TOPIC == all ]] && count=$rows || count=$((rows / 10))
+  clickhouse "SELECT * FROM produced WHERE id < $count FORMAT JSONEachRow" |
+    kcat -P -b "$KAFKA_BROKER" -t $TOPIC -X sticky.partitioning.linger.ms=0 -X linger.ms=200 \
+      -X queue.buffering.max.messages=500000
+  for _ in 1 2 3; do
+    into_new_table piped_$TOPIC "${piped[@]}"
+    # kcat pauses whenever its queue is full, so this one has room for the whole topic.
+    into_new_table tuned_$TOPIC "${piped[@]}" -X fetch.wait.max.ms=50 \
+      -X queued.min.messages=10000000 -X queued.max.messages.kbytes=2000000
+    into_new_table loaded_$TOPIC dimsmith -C topic load
+  done
+  report "$count JSON messages into ClickHouse, against kcat and curl" loaded_$TOPIC piped_$TOPIC
+  report "The same, against kcat with a queue for all of them" loaded_$TOPIC tuned_$TOPIC
+done

@@ -1,0 +1,1 @@
+<dictionary from="cities"/>
