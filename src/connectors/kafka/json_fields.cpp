@@ -60,7 +60,7 @@ void JsonFields::look_at(std::string_view object) {
     Field& field = fields_[place];
     if (std::exchange(field.last_object, objects_) == objects_)
       reject("it has the field '{}' twice", member.key());
-    if (field.refuses_null && member.value() == "null")
+    if (field.refuses_null && member.value().front() == 'n')
       reject("field '{}' holds null, which its column does not allow", member.key());
     ++field.count;
     const bool is_news = field.is_plain && !is_plainly_of(field.expected, member.value());
