@@ -24,7 +24,7 @@ const Settings kDefaults = {
     {"fetch.max.bytes", "8388608"},
     {"fetch.error.backoff.ms", "100"},
     {"queued.min.messages", "300000"},
-    {"queued.max.messages.kbytes", "65536"},
+    {"queued.max.messages.kbytes", "32768"},
     {"reconnect.backoff.max.ms", "2000"},
     {"socket.keepalive.enable", "true"},
     {"socket.nagle.disable", "true"},

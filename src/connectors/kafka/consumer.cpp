@@ -70,28 +70,45 @@ bool Consumer::has_grown() {
 Offsets Consumer::beginnings() const { return ask_for_offsets(RD_KAFKA_OFFSET_BEGINNING); }
 Offsets Consumer::ends() const { return ask_for_offsets(RD_KAFKA_OFFSET_END); }
 
-/// One request for each broker. A partition that is changing its leader is asked again.
-Offsets Consumer::ask_for_offsets(int64_t which) const {
-  for (const Stopwatch waited;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
-    const std::unique_ptr<rd_kafka_topic_partition_list_t,
-                          decltype(&rd_kafka_topic_partition_list_destroy)>
-        list(rd_kafka_topic_partition_list_new(0), rd_kafka_topic_partition_list_destroy);
-    for (const int32_t partition : overview_.partitions)
-      rd_kafka_topic_partition_list_add(list.get(), name_.c_str(), partition)->offset = which;
-    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(client_->handle(), list.get(),
-                                                          client_->patience_in_milliseconds());
-    Offsets found;
-    for (const rd_kafka_topic_partition_t& each : std::span(list->elems, list->cnt)) {
-      if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR) code = each.err;
-      if (each.err == RD_KAFKA_RESP_ERR_NO_ERROR && each.offset >= 0)
-        found[each.partition] = each.offset;
-    }
-    if (found.size() == overview_.partitions.size()) return found;
-    if (waited.seconds() * 1000 < client_->patience_in_milliseconds()) continue;
-    client_->refuse(fmt::format(
-        "cannot learn the offsets of topic '{}' ({})", name_,
-        code == RD_KAFKA_RESP_ERR_NO_ERROR ? "a partition has no leader" : rd_kafka_err2str(code)));
+/// One request for each broker. It leaves out the partitions for which that fails.
+Offsets Consumer::try_for_offsets(int64_t which, std::string& failure) const {
+  const std::unique_ptr<rd_kafka_topic_partition_list_t,
+                        decltype(&rd_kafka_topic_partition_list_destroy)>
+      list(rd_kafka_topic_partition_list_new(0), rd_kafka_topic_partition_list_destroy);
+  for (const int32_t partition : overview_.partitions)
+    rd_kafka_topic_partition_list_add(list.get(), name_.c_str(), partition)->offset = which;
+  rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(client_->handle(), list.get(),
+                                                        client_->patience_in_milliseconds());
+  Offsets found;
+  for (const rd_kafka_topic_partition_t& each : std::span(list->elems, list->cnt)) {
+    if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR) code = each.err;
+    if (each.err == RD_KAFKA_RESP_ERR_NO_ERROR && each.offset >= 0)
+      found[each.partition] = each.offset;
   }
+  failure =
+      code == RD_KAFKA_RESP_ERR_NO_ERROR ? "a partition has no leader" : rd_kafka_err2str(code);
+  return found;
+}
+
+/// A partition that is changing its leader is asked again.
+Offsets Consumer::ask_for_offsets(int64_t which) const {
+  std::string failure;
+  for (const Stopwatch waited; waited.seconds() * 1000 < client_->patience_in_milliseconds();) {
+    Offsets found = try_for_offsets(which, failure);
+    if (found.size() == overview_.partitions.size()) return found;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  client_->refuse(fmt::format("cannot learn the offsets of topic '{}' ({})", name_, failure));
+}
+
+/// Once its queue has been full, librdkafka fetches again only after a second, or when each
+/// broker's thread has something else to send.
+void Consumer::keep_fetching(size_t bytes_taken) {
+  constexpr size_t kBytesBetween = size_t{12} << 20U;
+  if ((taken_since_nudge_ += bytes_taken) < kBytesBetween || has_ended()) return;
+  taken_since_nudge_ = 0;
+  std::string ignored;
+  try_for_offsets(RD_KAFKA_OFFSET_END, ignored);
 }
 
 void Consumer::start(const Offsets& from) {
@@ -113,6 +130,7 @@ void Consumer::stop_at(const Offsets& ends) {
 bool Consumer::fetch(Messages& messages, size_t most, size_t most_bytes, int milliseconds) {
   const auto held = std::make_shared<Held>(client_);
   const size_t before = messages.items.size();
+  const size_t bytes_before = messages.bytes;
   const Offsets reached_before = reached_;
   while (messages.items.size() < most && messages.bytes < most_bytes && !has_ended()) {
     rd_kafka_message_t* event = rd_kafka_consume_queue(queue_, std::exchange(milliseconds, 0));
@@ -127,6 +145,8 @@ bool Consumer::fetch(Messages& messages, size_t most, size_t most_bytes, int mil
     messages.bytes += event->len + event->key_len;
   }
   if (messages.items.size() > before) messages.storage.push_back(held);
+  // Small messages fill the queue by their number.
+  keep_fetching(messages.bytes - bytes_before + 200 * (messages.items.size() - before));
   return reached_ != reached_before;
 }
 

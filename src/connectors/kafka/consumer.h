@@ -44,7 +44,9 @@ class Consumer {
   const Offsets& reached() const { return reached_; }
 
  private:
+  Offsets try_for_offsets(int64_t which, std::string& failure) const;
   Offsets ask_for_offsets(int64_t which) const;
+  void keep_fetching(size_t bytes_taken);
   /// Gives whether it is a message to pass on.
   bool note(const rd_kafka_message_s& event);
 
@@ -57,6 +59,7 @@ class Consumer {
   Offsets reached_;
   Offsets stops_;
   std::set<int32_t> unfinished_;
+  size_t taken_since_nudge_ = 0;
 };
 
 }  // namespace dimsmith::kafka
