@@ -16,6 +16,7 @@ namespace po = boost::program_options;
 
 const std::vector<Option> kGlobalOptions = {
     {"directory,C", "DIR", "the project folder (default: the current one)"},
+    {"env", "NAME", "uses that <environment> of dimsmith.xml, with its own state"},
     {"param", "NAME=VALUE", "sets ${NAME} in project files; may repeat"},
     {"json", "", "prints the result as one JSON object"},
     {"quiet,q", "", "prints only warnings and errors on stderr"},

@@ -27,7 +27,12 @@ Project::Parameters Invocation::parameters() const {
 }
 
 const Project& Invocation::project() {
-  if (!project_) project_ = std::make_unique<Project>(folder(), parameters(), reads_environment);
+  if (project_) return *project_;
+  if (value("env") == "") fail_usage("--env takes the name of an <environment>");
+  project_ = std::make_unique<Project>(folder(), parameters(), reads_environment,
+                                       value("env").value_or(""));
+  // SQLite makes the default warehouse.db, but not its folder.
+  if (has("env") && !fs::exists(project_->output_folder())) make_folder(project_->output_folder());
   return *project_;
 }
 

@@ -73,7 +73,7 @@ fs::path rejects_file(const Workspace& workspace, const RunOptions& options,
   std::string time = format_time(options.time);
   std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
   const fs::path folder = options.depth == Depth::Load
-                              ? workspace.project.folder() / "rejects"
+                              ? workspace.project.output_folder() / "rejects"
                               : workspace.engine->scratch_parent() / "rejects";
   return folder / fmt::format("{}.{}.jsonl", stem, replace_all(time, " ", "T"));
 }

@@ -22,7 +22,8 @@ bool is_in_record(const Transform& transform) {
 
 fs::path file_of(const Project& project, const Transform& transform, const Source& source) {
   const bool is_of_dictionary = !has(project.transform_names(), transform.name);
-  const fs::path folder = project.folder() / "guessed" / (is_of_dictionary ? "" : transform.name);
+  const fs::path folder =
+      project.output_folder() / "guessed" / (is_of_dictionary ? "" : transform.name);
   return folder / (http::escape(source.name) + ".json");
 }
 

@@ -31,7 +31,7 @@ void prune_dictionary(const Project& project, const std::string& name) {
     if (!removal.error.empty()) errors.push_back(removal.error);
   }
   if (!errors.empty()) fail("{}", join(errors, "; "));
-  const ConfigFile generated = ConfigFile::of(name, project.folder() / "generated");
+  const ConfigFile generated = ConfigFile::of(name, project.output_folder() / "generated");
   if (generated.is_one_of(name, ids)) generated.remove();
   store.remove();
 }

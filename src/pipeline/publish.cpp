@@ -134,7 +134,7 @@ class Publication {
   }
 
   PublishStatus write_generated() {
-    const fs::path folder = workspace_.project.folder() / "generated";
+    const fs::path folder = workspace_.project.output_folder() / "generated";
     const ConfigFile file = ConfigFile::of(name_, folder);
     file.require_only(name_);
     refuse_takeover(file.is_foreign() ? file.path().string() : "", options_, "");

@@ -7,12 +7,14 @@
 
 namespace dimsmith {
 
-Definitions::Definitions(const fs::path& folder) {
+Definitions::Definitions(const fs::path& folder, const std::string& environment)
+    : environment_name(environment),
+      output_folder(environment.empty() ? folder : folder / "environments" / environment) {
   embedded.name = "warehouse.db";
   embedded.scheme = "sqlite";
-  embedded.database = folder / embedded.name;
+  embedded.database = output_folder / embedded.name;
   serve.item.url = serve.item.local_url();
-  serve.item.data_dir = folder / "published";
+  serve.item.data_dir = output_folder / "published";
 }
 
 std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> attributes) {

@@ -6,6 +6,7 @@
 
 #include "project/element.h"
 #include "project/job.h"
+#include "project/unattended.h"
 
 namespace dimsmith {
 
@@ -66,17 +67,25 @@ void refuse_same_name(std::string_view kind, const Item& item, const Earlier& ea
 
 struct Definitions {
   /// What a project in `folder` has before any file is read.
-  explicit Definitions(const fs::path& folder);
+  Definitions(const fs::path& folder, const std::string& environment);
+
+  std::string environment_name;  ///< The chosen one; empty for none.
+  Strings environment_names;
+  fs::path output_folder;
 
   Connection embedded;
   Catalog<Connection> connections{"connection"};
   Defined<EngineSite> engine;
   Defined<Serve> serve;
   Defined<std::vector<Publish>> publishes;
+  Defined<std::vector<ScheduledRun>> schedules;
+  Defined<std::vector<Alert>> alerts;
   Catalog<Transform> transforms{"transform"};
   Catalog<Dictionary> dictionaries{"dictionary"};
   Catalog<JobDefinition> jobs{"job"};
   Catalog<Transform> mirrors{"transform"};  ///< Of the dictionaries that read a source themselves.
+  /// Of names that refer to later files. They are made once all files are read.
+  std::vector<std::function<void(const Definitions&)>> last_checks;
 };
 
 /// Each adds what a file's root element defines. They refer to what earlier ones added.
@@ -95,6 +104,8 @@ struct WrittenSql {
 std::optional<WrittenSql> read_sql_of(Element& element, std::vector<Attribute> attributes);
 
 Connection read_connection(Element& element);
+ScheduledRun read_schedule(Element& element, Definitions& definitions);
+Alert read_alert(Element& element);
 /// `queried` names the variables that the transform asks a database for.
 Source read_source(Element& element, const Definitions& definitions, const Strings& queried);
 /// `transform` has its name and its sources.

@@ -62,6 +62,7 @@ class SecretFinder {
   void look_at(size_t at) {
     const std::string_view rest = text_.substr(at);
     if (rest.starts_with('<')) in_header_ = has({"<head", "<opti"}, to_lower(rest.substr(0, 5)));
+    if (rest.starts_with('<')) in_alert_ = to_lower(rest.substr(0, 3)) == "<al";
     if (rest.starts_with("<!--")) hide(at + 4, find("-->", at + 4));
     if (rest.starts_with(":-")) hide(at + 2, find(well_formed_ ? "}" : "\n", at));
     if (rest.starts_with("://") && at >= url_end_) {
@@ -74,8 +75,10 @@ class SecretFinder {
     size_t end = start;
     while (end < text_.size() && in_name(end)) ++end;
     const std::string_view word = text_.substr(start, end - start);
-    const bool secret =
-        names_a_secret(word) || (in_header_ && word != "name" && text_[start - 1] != '<');
+    const bool is_webhook =
+        in_alert_ && text_[start - 1] != '<' && !has({"on", "max-age", "ca-file"}, word);
+    const bool secret = names_a_secret(word) || is_webhook ||
+                        (in_header_ && word != "name" && text_[start - 1] != '<');
     if (!secret && word != "url") return;
     const size_t open = text_.find_first_not_of(" \t\n=", end);
     if (open == std::string_view::npos) return;
@@ -109,6 +112,7 @@ class SecretFinder {
   bool well_formed_;
   std::vector<size_t> hidden_until_;  ///< By the place where a hidden stretch starts.
   size_t url_end_ = 0;
+  bool in_alert_ = false;   ///< All of its URL is a secret.
   bool in_header_ = false;  ///< Or in an <option>, which may be a password too.
   std::map<std::string_view, std::pair<size_t, size_t>> last_search_;
 };

@@ -16,8 +16,8 @@ fs::path resolve(const fs::path& folder) {
 }  // namespace
 
 struct Project::Contents : Definitions {
-  Contents(const fs::path& project_folder, Variables variables)
-      : Definitions(project_folder), folder(project_folder) {
+  Contents(const fs::path& project_folder, Variables variables, const std::string& chosen)
+      : Definitions(project_folder, chosen), folder(project_folder) {
     std::vector<fs::path> settings = {settings_file_of(folder)};
     if (!fs::exists(fs::symlink_status(settings.front()))) settings.clear();
 
@@ -28,11 +28,16 @@ struct Project::Contents : Definitions {
       }
     };
     read_each(settings, "project", read_settings);
+    if (!chosen.empty() && !has(environment_names, chosen)) {
+      fail_usage("the project has no environment {}{}", show_value(chosen),
+                 suggest(chosen, environment_names));
+    }
     read_each(xml_files(folder / "transforms"), "transform", read_transform);
     transform_order = run_order(transforms, transforms.names());
     read_each(xml_files(folder / "dictionaries"), "dictionary", read_dictionary);
     read_each(xml_files(folder / "jobs"), "job", read_job);
     check_nesting(jobs);
+    for (const auto& check : std::exchange(last_checks, {})) check(*this);
     if (settings.empty() && transforms.entries().empty() && dictionaries.entries().empty() &&
         jobs.entries().empty()) {
       fail_usage(
@@ -46,13 +51,16 @@ struct Project::Contents : Definitions {
   Strings transform_order;
 };
 
-Project::Project(const fs::path& folder, const Parameters& parameters, bool reads_environment)
-    : contents_(
-          std::make_unique<Contents>(resolve(folder), Variables(parameters, reads_environment))) {}
+Project::Project(const fs::path& folder, const Parameters& parameters, bool reads_environment,
+                 const std::string& environment_name)
+    : contents_(std::make_unique<Contents>(
+          resolve(folder), Variables(parameters, reads_environment), environment_name)) {}
 Project::Project(Project&&) noexcept = default;
 Project::~Project() = default;
 
 const fs::path& Project::folder() const { return contents_->folder; }
+const std::string& Project::environment_name() const { return contents_->environment_name; }
+const fs::path& Project::output_folder() const { return contents_->output_folder; }
 
 Strings Project::connection_names() const { return contents_->connections.names(); }
 Strings Project::transform_names() const { return contents_->transform_order; }
@@ -81,5 +89,7 @@ const JobDefinition& Project::job(const std::string& name) const {
 const EngineSite& Project::engine() const { return contents_->engine.get(); }
 const Serve& Project::serve() const { return contents_->serve.get(); }
 const std::vector<Publish>& Project::publishes() const { return contents_->publishes.get(); }
+const std::vector<ScheduledRun>& Project::schedules() const { return contents_->schedules.get(); }
+const std::vector<Alert>& Project::alerts() const { return contents_->alerts.get(); }
 
 }  // namespace dimsmith

@@ -9,7 +9,9 @@
 
 namespace dimsmith {
 
+struct Alert;
 struct JobDefinition;
+struct ScheduledRun;
 
 /// A project folder: `dimsmith.xml`, `transforms/*.xml`, `dictionaries/*.xml` and `jobs/*.xml`.
 ///
@@ -22,13 +24,18 @@ class Project {
   using Parameters = std::map<std::string, std::string>;
 
   /// A variable that is no parameter comes from the environment, if it `reads_environment`.
-  Project(const fs::path& folder, const Parameters& parameters, bool reads_environment = true);
+  /// `environment_name` chooses an <environment>; empty for none.
+  Project(const fs::path& folder, const Parameters& parameters, bool reads_environment = true,
+          const std::string& environment_name = {});
   Project(Project&&) noexcept;
   ~Project();
 
   const fs::path& folder() const;
+  const std::string& environment_name() const;
+  /// Holds all that runs write: folder(), or `environments/NAME/` in it.
+  const fs::path& output_folder() const;
   /// `.dimsmith/`, which holds only caches.
-  fs::path state_folder() const { return folder() / ".dimsmith"; }
+  fs::path state_folder() const { return output_folder() / ".dimsmith"; }
 
   /// In the order of their files' names, but a transform comes after those that it reads.
   Strings connection_names() const;
@@ -45,6 +52,8 @@ class Project {
   const EngineSite& engine() const;
   const Serve& serve() const;
   const std::vector<Publish>& publishes() const;
+  const std::vector<ScheduledRun>& schedules() const;
+  const std::vector<Alert>& alerts() const;
 
  private:
   struct Contents;

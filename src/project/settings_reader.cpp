@@ -86,6 +86,63 @@ Publish read_publish(Element& element, const Definitions& definitions) {
   return publish;
 }
 
+/// The children of <project> or of an <environment>, by their name.
+using SettingElements = std::map<std::string, std::vector<Element>>;
+
+std::vector<Child> collect_into(SettingElements& elements) {
+  std::vector<Child> children;
+  for (const std::string name : {"connection", "engine", "serve", "publish", "schedule", "alert"}) {
+    children.push_back(
+        {name, name == "engine" || name == "serve" ? Child::Count::AtMostOne : Child::Count::Many,
+         [&elements, name](Element& element) { elements[name].push_back(element); }});
+  }
+  return children;
+}
+
+void read_setting_elements(SettingElements& elements, Variables& variables, Definitions& all) {
+  for (Element& each : elements["connection"]) all.connections.add(read_connection(each), each);
+  for (Element& each : elements["engine"]) all.engine.item = read_engine(each, all);
+  all.engine.problem = variables.take_deferred();
+  for (Element& each : elements["serve"]) read_serve(each, all.serve.item);
+  all.serve.problem = variables.take_deferred();
+  for (Element& each : elements["publish"]) all.publishes.item.push_back(read_publish(each, all));
+  all.publishes.problem = variables.take_deferred();
+  for (Element& each : elements["schedule"]) all.schedules.item.push_back(read_schedule(each, all));
+  all.schedules.problem = variables.take_deferred();
+  for (Element& each : elements["alert"]) all.alerts.item.push_back(read_alert(each));
+  all.alerts.problem = variables.take_deferred();
+}
+
+std::string connection_name_in(Element element) {
+  std::string name = read_connection(element).name;
+  element.variables().take_deferred();
+  return name;
+}
+
+/// Gives its elements, and those of `common` that they do not replace.
+SettingElements read_environment(Element& element, SettingElements common, std::string& name) {
+  SettingElements own;
+  std::string without;
+  element.read({required(label("name", name)), label("without", without)}, collect_into(own));
+  settle_name(name, element);
+  const Strings removable = {"engine", "publish", "schedule", "alert"};
+  for (const std::string& kind :
+       without.empty() ? Strings() : spell_each(split(without, ','), trim)) {
+    if (!has(removable, kind)) {
+      throw element.error("without", fmt::format("'without' cannot list {}{}", show_value(kind),
+                                                 suggest(kind, removable)));
+    }
+    common.erase(kind);
+  }
+  std::vector<Element>& connections = own["connection"];
+  const Strings replaced = spell_each(connections, connection_name_in);
+  std::erase_if(common["connection"],
+                [&](const Element& each) { return has(replaced, connection_name_in(each)); });
+  connections.insert(connections.begin(), common["connection"].begin(), common["connection"].end());
+  own.merge(common);
+  return own;
+}
+
 }  // namespace
 
 std::string Serve::local_url() const {
@@ -95,27 +152,39 @@ std::string Serve::local_url() const {
 }
 
 void read_settings(Element& root, Definitions& definitions) {
-  const auto take_connection = [&](Element& element) {
-    definitions.connections.add(read_connection(element), element);
+  SettingElements common;
+  std::vector<Element> environments;
+  std::vector<Child> children = collect_into(common);
+  children.push_back({"environment", Child::Count::Many,
+                      [&](Element& element) { environments.push_back(element); }});
+  root.read({}, children);
+
+  // Those that are not chosen are read too, so that a mistake in them shows at once.
+  const auto apply = [&](const std::string& name, SettingElements elements) {
+    Definitions unused(root.folder(), name);
+    Definitions& filled = name == definitions.environment_name ? definitions : unused;
+    read_setting_elements(elements, root.variables(), filled);
+    definitions.last_checks.insert(definitions.last_checks.end(), unused.last_checks.begin(),
+                                   unused.last_checks.end());
+    return filled.serve.item.data_dir;
   };
-  const auto take_engine = [&](Element& element) {
-    definitions.engine.item = read_engine(element, definitions);
-    definitions.engine.problem = root.variables().take_deferred();
-  };
-  const auto take_serve = [&](Element& element) {
-    read_serve(element, definitions.serve.item);
-    definitions.serve.problem = root.variables().take_deferred();
-  };
-  const auto take_publish = [&](Element& element) {
-    definitions.publishes.item.push_back(read_publish(element, definitions));
-  };
-  root.read({}, {
-                    {"connection", Child::Count::Many, take_connection},
-                    {"engine", Child::Count::AtMostOne, take_engine},
-                    {"serve", Child::Count::AtMostOne, take_serve},
-                    {"publish", Child::Count::Many, take_publish},
-                });
-  definitions.publishes.problem = root.variables().take_deferred();
+  std::vector<fs::path> data_dirs = {apply("", common)};
+  for (Element& element : environments) {
+    std::string name;
+    SettingElements elements = read_environment(element, common, name);
+    for (const std::string& other : definitions.environment_names) {
+      if (equals_ignoring_case(name, other))
+        throw element.error("name", fmt::format("environment '{}' is already defined", other));
+    }
+    definitions.environment_names.push_back(name);
+    // A stated data-dir that is another's too gets a folder for this environment.
+    const fs::path data_dir = apply(name, std::move(elements));
+    const bool is_taken = std::ranges::any_of(
+        data_dirs, [&](const fs::path& other) { return other / "" == data_dir / ""; });
+    if (is_taken && name == definitions.environment_name)
+      definitions.serve.item.data_dir = data_dir / "environments" / name;
+    data_dirs.push_back(data_dir);
+  }
 }
 
 }  // namespace dimsmith

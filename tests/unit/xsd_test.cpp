@@ -18,6 +18,7 @@ const Files kEveryElement = {
      "<project><publish to='c'/><serve/><engine connection='c'/><connection name='c' "
      "url='clickhouse://h'/>"
      "<connection name='k' url='kafka://h'><option name='a' value='b'/></connection>"
+     "<schedule cron='@daily'/><alert url='https://h/a'/><environment name='e'/>"
      "<connection name='m' url='mysql://h/d'/></project>"},
     {"transforms/t.xml",
      "<transform><dimension key='id' connection='m'><column name='a'/></dimension>"
