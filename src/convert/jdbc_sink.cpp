@@ -38,6 +38,7 @@ const Strings kWithoutEffect = {"name",
                                 "consumer.override.session.",
                                 "value.converter.auto.register.schemas",
                                 "value.converter.basic.auth.credentials.source",
+                                "value.converter.decimal.format",
                                 "value.converter.enhanced.",
                                 "value.converter.connect.meta.data"};
 
@@ -72,7 +73,8 @@ class Sink {
     const std::string pattern = take("table.name.format", "${topic}");
     const Strings topics = list("topics");
     for (const std::string& topic : topics) {
-      const std::string name = replace_all(pattern, "${topic}", topic);
+      std::string name = replace_all(pattern, "${topic}", topic);
+      if (name.starts_with(own_schema_ + ".")) name.erase(0, own_schema_.size() + 1);
       if (contains(name, "."))
         refuse("table.name.format",
                fmt::format("the table {} names another database or schema", show_value(name)));
@@ -125,6 +127,8 @@ class Sink {
     if (const std::string password = secret("connection.password"); !password.empty())
       login.password = password;
     Tag connection = login.connection(login.scheme);
+    own_schema_ = login.scheme == "postgresql" ? connection.get("schema") : login.database;
+    if (own_schema_.empty()) own_schema_ = login.scheme == "postgresql" ? "public" : "default";
     if (const std::string zone = take("db.timezone", "UTC"); zone != "UTC")
       connection.set("timezone", zone_of_java(zone));
     return project_.connect(connection, login.password);
@@ -246,7 +250,8 @@ class Sink {
   NewProject& project_;
   std::map<std::string, std::string> left_;  ///< The properties that have not been taken.
   bool has_registry_ = false;
-  Strings place_columns_;  ///< For the topic, the partition and the offset.
+  std::string own_schema_;  ///< Where the connection finds a bare name.
+  Strings place_columns_;   ///< For the topic, the partition and the offset.
 };
 
 }  // namespace

@@ -33,12 +33,13 @@ TEST_CASE("a JDBC sink's properties become a project that loads its topic", "[jd
       "sink.properties",
       fmt::format(
           "name=sink\nconnector.class=io.confluent.connect.jdbc.JdbcSinkConnector\ntasks.max=2\n"
-          "topics=events\ntable.name.format=raw_${{topic}}\nauto.create=true\nbatch.size=3000\n"
-          "connection.url=jdbc:clickhouse://{}:{}/{}\nconnection.user={}\nconnection.password={}\n"
+          "topics=events\ntable.name.format={2}.raw_${{topic}}\nauto.create=true\nbatch.size=3000\n"
+          "connection.url=jdbc:clickhouse://{0}:{1}/"
+          "{2}\nconnection.user={3}\nconnection.password={4}\n"
           "key.converter=org.apache.kafka.connect.storage.StringConverter\n"
           "value.converter=io.confluent.connect.avro.AvroConverter\n"
-          "value.converter.schema.registry.url={}\nvalue.converter.basic.auth.user.info=etl:"
-          "s3cr3t\n{}\n",
+          "value.converter.schema.registry.url={5}\nvalue.converter.basic.auth.user.info=etl:"
+          "s3cr3t\n{6}\n",
           to.host, to.port, to.database, to.user, to.password, project.registry.url(""), keys));
   const std::string output =
       project.succeed({"convert", project.path("sink.properties"), "--into", "new"});
