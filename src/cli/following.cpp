@@ -25,6 +25,13 @@ class Totals {
     static_cast<Attempted&>(total) = batch;
     total.counts += batch.counts;
     total.seconds += batch.seconds;
+    for (const CopiedTable& table : batch.copied.value_or(std::vector<CopiedTable>())) {
+      if (!total.copied) total.copied.emplace().push_back({table.name});
+      CopiedTable& sum = total.copied->front();
+      sum.counts += table.counts;
+      sum.rejected += table.rejected;
+      if (table.rejected > 0) sum.rejects_file = table.rejects_file;
+    }
     if (batch.error.empty()) return log::info("{}", trim(to_text(batch)));
     log::warn("transform '{}' has stopped: {}", batch.name, batch.error);
   }
