@@ -71,6 +71,7 @@ class TransactionWriter : public TableWriter {
   }
   void set_bookmarks(const std::string& text) override {
     bookmarks_ = text;
+    has_start_ = !columns_ && !bookmarks().empty();
     receipts_.reset();
   }
   void store_bookmarks(const std::string& text) override {
@@ -177,8 +178,8 @@ class TransactionWriter : public TableWriter {
                        .key = rules_.key,
                        .matched = &outcome.matched,
                        .statements = rules_.before};
-    if (!columns_ &&
-        (rules_.mode == Mode::Upsert || !rules_.before.empty() || !rules_.after.empty())) {
+    if (!columns_ && (rules_.mode == Mode::Upsert || has_start_ || !rules_.before.empty() ||
+                      !rules_.after.empty())) {
       change.evolution.creation = Evolution::Creation::InPlace;
     }
     if (columns_ && rules_.mode == Mode::Replace) change.deletes.emplace_back();
@@ -199,6 +200,8 @@ class TransactionWriter : public TableWriter {
   std::optional<LoadLog> receipts_;
   std::optional<Position> position_;
   std::optional<std::string> bookmarks_;
+  /// Bookmarks precede the table. Were it made after the commit, a crash between would void them.
+  bool has_start_ = false;
 };
 
 }  // namespace
