@@ -13,7 +13,8 @@ class BookmarkTable {
   explicit BookmarkTable(const ServerTable& table);
 
   /// The text that counts, which may be that of an append that is committed and not finished.
-  std::string newest() const { return highest().second; }
+  /// Empty if it is that of a table which has since been dropped and made anew.
+  std::string newest() const;
   /// `text` with the next serial number before it.
   std::string numbered(const std::string& text) const;
   void store(const std::string& numbered_text) const;
@@ -23,6 +24,8 @@ class BookmarkTable {
 
  private:
   std::pair<uint64_t, std::string> highest() const;
+  /// SQL for the table's UUID, which is empty while there is no table.
+  std::string identity() const;
 
   const ServerTable& table_;
   std::string name_;
