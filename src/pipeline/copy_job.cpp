@@ -206,6 +206,8 @@ void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
                         : part.streamed ? sources_.take_stream(part.transform.sources.front())
                                         : nullptr;
     if (feed != nullptr) {
+      if (feed->has_table() && !copy.columns())
+        fail("table '{}' has just been dropped", part.table.name);
       copy.finish_earlier();
       copy.set_bookmarks(feed->advance(copy.bookmarks()));
     }

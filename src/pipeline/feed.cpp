@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "engine/sql.h"
 #include "pipeline/claims.h"
 #include "transform/copy.h"
 #include "transform/dimension_table.h"
+#include "transform/nested_columns.h"
 #include "transform/sources.h"
 
 namespace dimsmith {
@@ -14,7 +16,7 @@ namespace {
 
 using Depth = RunOptions::Depth;
 
-const Strings kPlace = {"_partition", "_offset"};
+const Strings kPlace = {"_partition", "_offset", "_timestamp"};
 
 /// Whether the topic's rows are upserted as they come, so that a key may well repeat.
 bool upserts_messages(const Transform& transform) {
@@ -34,7 +36,8 @@ Strings named_by_target(const Transform& transform) {
 /// A dimension's bookmarks are in its load records, but it has none of those before it is made.
 class Shelf {
  public:
-  Shelf(Engine& engine, const Transform& transform, const Connection& connection, Access access)
+  Shelf(Engine& engine, const Transform& transform, const Connection& connection, Access access,
+        bool full)
       : engine_(engine),
         connection_(connection),
         table_(transform.table ? *transform.table
@@ -48,14 +51,12 @@ class Shelf {
     if (transform.table) columns = copy.columns().value_or(StoredColumns());
     beside_table = Bookmarks::parse(copy.bookmarks());
     copy.close();
-    if (!has_table && !beside_table.precede_table && !beside_table.by_topic.empty()) {
-      // They are a dropped table's, and must not come to count once a new one is made.
-      beside_table = {};
-      if (access == Access::Write) {
-        Copy locked = open(access);
-        if (!locked.columns()) locked.store_bookmarks("");
-      }
-    }
+    if (!beside_table.precede_table && !beside_table.by_topic.empty()) forget_if_void(full);
+    const auto is_computed = [](const StoredColumn& column) {
+      return column.has_default && column.holds_whole_type;
+    };
+    if (std::ranges::any_of(columns, is_computed))
+      defaults = clickhouse::column_defaults(connection, table_.name);
     with_rows = beside_table;
     if (!transform.dimension) return;
     with_rows = Bookmarks::parse(
@@ -68,7 +69,8 @@ class Shelf {
   }
 
   /// Stores where a topic's reading begins, unless another run just has.
-  void keep_start(const std::string& topic, const Bookmark& start) {
+  void keep_start(const std::string& topic, Bookmark start) {
+    start.memory.clear();
     if (access_ == Access::Read) return;
     Copy copy = open(access_);
     beside_table = Bookmarks::parse(copy.bookmarks());
@@ -80,10 +82,45 @@ class Shelf {
 
   bool has_table = false;
   StoredColumns columns;  ///< Of a plain table.
+  clickhouse::ColumnDefaults defaults;
   Bookmarks beside_table;
   Bookmarks with_rows;
 
  private:
+  /// A dropped table's bookmarks must not come to count once a new one is made. An empty table may
+  /// be such a new one, or one whose rows are taken away as they come; only the user knows.
+  void forget_if_void(bool full) {
+    const bool is_untouched = std::ranges::all_of(
+        beside_table.by_topic, [](const auto& each) { return each.second.memory.empty(); });
+    if (has_table && (is_untouched || !is_empty())) return;
+    if (has_table && !full) {
+      return log::warn(
+          "table '{}' is empty, and gets only the messages after its stored offsets; to start it "
+          "over, run it with --full",
+          table_.name);
+    }
+    const Bookmarks found = std::exchange(beside_table, {});
+    if (access_ == Access::Read) return;
+    Copy locked = open(access_);
+    if (Bookmarks::parse(locked.bookmarks()).by_topic == found.by_topic) locked.store_bookmarks("");
+  }
+
+  bool is_empty() const {
+    const std::unique_ptr<Database> database = open_source(connection_);
+    bool found = false;
+    // A user who may only insert cannot look.
+    Attempted().attempt([&] {
+      const RowStreamPtr rows =
+          database
+              ->run(fmt::format("SELECT 1 FROM {} LIMIT 1", database->name(table_.name)),
+                    connection_.zone)
+              .rows;
+      const std::optional<Batch> first = rows->next();
+      found = !first || first->rows == 0;
+    });
+    return found;
+  }
+
   Copy open(Access access) const { return {engine_, table_, connection_, {.access = access}}; }
 
   Engine& engine_;
@@ -98,8 +135,14 @@ Feed::Feed(Workspace& workspace, const Transform& transform, const RunOptions& o
            bool follows)
     : transform_(transform), options_(options), follows_(follows) {
   Shelf shelf(*workspace.engine, transform, target_of(workspace.project, transform),
-              options.depth == Depth::Load ? Access::Write : Access::Read);
+              options.depth == Depth::Load ? Access::Write : Access::Read, options.full);
   has_table_ = shelf.has_table;
+  if (!transform.select.empty()) {
+    shelf.columns.clear();
+    shelf.defaults.clear();
+  }
+  nested_ = nested_columns(shelf.columns);
+  shelf.columns.insert(shelf.columns.end(), nested_.begin(), nested_.end());
   for (const Source& source : transform.sources) {
     if (!source.is_topic()) continue;
     with_context(context_of(source), [&] {
@@ -107,8 +150,7 @@ Feed::Feed(Workspace& workspace, const Transform& transform, const RunOptions& o
       const Topic& topic = topics_.emplace_back(
           source, *workspace.engine,
           kafka::DecodingRules{source, workspace.project.connection(source.connection),
-                               transform.select.empty() ? shelf.columns : StoredColumns(),
-                               added_columns(source)},
+                               shelf.columns, shelf.defaults, added_columns(source)},
           from, TopicReader::Options{follows, options.allow_gaps});
       if (!from && source.topic.from_latest)
         shelf.keep_start(source.topic.name, topic.reader.bookmark());
@@ -118,10 +160,10 @@ Feed::Feed(Workspace& workspace, const Transform& transform, const RunOptions& o
 }
 
 Strings Feed::added_columns(const Source& source) const {
-  Strings named = transform_.select.empty() ? named_by_target(transform_) : Strings();
+  Strings named = named_by_target(transform_);
   if (upserts_messages(transform_)) named.insert(named.end(), kPlace.begin(), kPlace.end());
   // Without it, a delete would pass for a row.
-  if (transform_.select.empty() && transform_.table) named.emplace_back("_deleted");
+  if (transform_.table && !transform_.mentions("_op")) named.emplace_back("_deleted");
   Strings columns = source.topic.added_columns();
   std::erase_if(columns, [&](const std::string& column) {
     return !has(named, column) && !transform_.mentions(column) &&
@@ -171,8 +213,8 @@ std::optional<Select::Inputs> Feed::read(Engine& engine, Rejects& rejects) {
            samples && topic.reader.gather(kSample, 100) && waited.seconds() < 10;) {
       }
       if (std::optional<Input> input = topic.reader.read(engine, rejects, !follows_ && !samples))
-        inputs[topic.source.name] =
-            upserts_messages(transform_) ? last_of_each_key(*input) : *input;
+        inputs[topic.source.name] = with_flat_arrays(
+            upserts_messages(transform_) ? last_of_each_key(*input) : *input, nested_);
       if (!samples) judge(topic.reader.facts());
     });
   }
@@ -239,8 +281,11 @@ Input Feed::last_of_each_key(Input input) const {
     return has(kPlace, column.name) && !has(key, column.name) &&
            find_named(transform_.sources.front().declared, column.name) == nullptr;
   });
-  input.select = fmt::format("SELECT {} FROM ({}) ORDER BY _partition, _offset DESC LIMIT 1 BY {}",
-                             sql::names(names_of(input.schema)), input.select, sql::names(key));
+  // Offsets say nothing of the order between partitions.
+  input.select = fmt::format(
+      "SELECT {0} FROM (SELECT * FROM ({1}) ORDER BY _offset DESC LIMIT 1 BY _partition, {2}) "
+      "ORDER BY _timestamp DESC, _partition LIMIT 1 BY {2}",
+      sql::names(names_of(input.schema)), input.select, sql::names(key));
   input.storage.schema = input.schema;
   input.storage.from = sql::subquery(input.select);
   return input;
@@ -250,7 +295,7 @@ std::string Feed::advance(const std::string& stored) {
   Bookmarks bookmarks = Bookmarks::parse(stored);
   for (const Topic& topic : topics_) {
     const std::string& name = topic.source.topic.name;
-    if (bookmarks.find(name) != stored_.find(name))
+    if (options_.depth == Depth::Load && bookmarks.find(name) != stored_.find(name))
       fail("another run has loaded messages of topic '{}' into this table meanwhile", name);
     bookmarks.by_topic[name] = topic.reader.bookmark();
   }

@@ -55,6 +55,7 @@ class Feed {
   RunOptions options_;
   bool follows_;
   bool has_table_ = false;
+  StoredColumns nested_;
   Bookmarks stored_;
   std::list<Topic> topics_;
   Micros last_batch_ = 0;

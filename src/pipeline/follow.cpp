@@ -53,7 +53,9 @@ class Follower {
  private:
   [[noreturn]] void follow() {
     Workspace workspace = Workspace::beside(shared_);
-    Feed feed(workspace, project_.transform(name_), options_, true);
+    RunOptions options = options_;
+    options.full = options.full && batches_ == 0;
+    Feed feed(workspace, project_.transform(name_), options, true);
     // The last run may have ended between a load and its publish.
     std::optional<Micros> publish_at;
     if (feed.has_table()) publish_at = now();

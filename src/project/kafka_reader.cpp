@@ -51,13 +51,20 @@ void settle_dimension(const Element& root, Transform& transform, const Source& s
                      "input=\"changes\"");
   }
   if (!source.topic.is_debezium) return;
+  const bool names_deletes = transform.mentions("_deleted") || transform.mentions("_op");
+  const bool may_have_all =
+      transform.select.empty() ||
+      (!names_deletes &&
+       contains(transform.select.render([](std::string_view) { return " "; }), "*"));
   const auto may_have = [&](const char* column) {
-    return transform.select.empty() || transform.mentions(column);
+    return may_have_all || transform.mentions(column);
   };
   if (dimension.sequence.empty() && may_have("_sequence")) dimension.sequence = "_sequence";
   if (dimension.deleted.empty() && may_have("_deleted")) dimension.deleted = "_deleted";
-  if (may_have("_deleted") || may_have("_op")) return;
-  throw root.error("", "the SELECT would take Debezium's deletes for updates; select _deleted");
+  if (names_deletes || (may_have_all && dimension.deleted == "_deleted")) return;
+  throw root.error("",
+                   "the <dimension> would take Debezium's deletes for updates; select _deleted, or "
+                   "work it into the column that 'deleted' names");
 }
 
 /// A table's offsets are kept by the topic's name, so that they outlast a transform's.

@@ -14,7 +14,7 @@ struct LogMoment {
   Micros time = 0;
   std::string sequence;
 
-  auto operator<=>(const LogMoment&) const = default;
+  auto operator<=>(const LogMoment&) const = default;  // NOLINT(modernize-use-nullptr): see <=>
 };
 
 /// How far a table has come in one topic.

@@ -20,18 +20,37 @@ constexpr size_t kChunkMessages = 65'536;
 constexpr size_t kMostGatheredBytes = size_t{64} << 20U;
 constexpr double kSecondsBetweenLooks = 30;
 
-/// A SELECT of `columns`, which hold all of the table's values, and are NULL or empty without one.
-std::string widened(const Table& table, const Schema& columns) {
+/// A SELECT of `columns`, which hold all of the table's values. Those that it lacks have their
+/// default, or are NULL or empty.
+std::string widened(const Table& table, const Schema& columns,
+                    const clickhouse::ColumnDefaults& defaults) {
   if (sql::structure(table.schema) == sql::structure(columns)) return "SELECT * FROM " + table.from;
+  Strings defaulted;
+  std::string guards = "1";
   const Strings values = spell_each(columns, [&](const Column& column) {
     const auto found = std::ranges::find(table.schema, column.name, &Column::name);
-    if (found == table.schema.end())
+    if (found == table.schema.end()) {
+      if (const auto* stated = find_named(defaults, column.name))
+        defaulted.push_back(sql::cast(stated->expression, column.type) + " AS " +
+                            sql::name(column.name));
       return fmt::format("defaultValueOfTypeName({})", sql::text(column.type.sql()));
-    const std::string value = raw_column(static_cast<size_t>(found - table.schema.begin()));
-    return sql::cast(convert(value, found->type, column.type).value, column.type);
+    }
+    const Conversion wider = convert(raw_column(static_cast<size_t>(found - table.schema.begin())),
+                                     found->type, column.type);
+    if (!wider.lossy.empty() && column.type.kind == Kind::Float) {
+      guards += fmt::format(
+          " AND NOT throwIf(ifNull({}, 0), {})", wider.lossy,
+          sql::text(fmt::format(
+              "field '{}' holds fractions and very long whole numbers; declare its <column>",
+              column.name)));
+    }
+    return sql::cast(wider.value, column.type);
   });
-  return sql::renamed(fmt::format("SELECT {} FROM {}", join(values), by_position(table)),
-                      names_of(columns));
+  std::string select = sql::renamed(
+      fmt::format("SELECT {} FROM {} WHERE {}", join(values), by_position(table), guards),
+      names_of(columns));
+  if (defaulted.empty()) return select;
+  return fmt::format("SELECT * REPLACE ({}) FROM ({})", join(defaulted), select);
 }
 
 }  // namespace
@@ -114,6 +133,7 @@ TopicReader::TopicReader(Engine& engine, kafka::DecodingRules rules,
     : source_(rules.source),
       connection_(rules.connection),
       options_(options),
+      defaults_(rules.defaults),
       consumer_(connection_, source_.topic.name) {
   const kafka::Offsets next = first_offsets(from);
   const kafka::Offsets ends = options.follows ? kafka::Offsets() : consumer_.ends();
@@ -225,9 +245,9 @@ std::optional<Input> TopicReader::read(Engine& engine, Rejects& rejects, bool to
     FunctionStream none(columns, [] { return std::nullopt; });
     tables->push_back(engine.stage(none));
   }
-  const std::string select =
-      join(spell_each(*tables, [&](const Table& table) { return widened(table, columns); }),
-           " UNION ALL ");
+  const std::string select = join(
+      spell_each(*tables, [&](const Table& table) { return widened(table, columns, defaults_); }),
+      " UNION ALL ");
   Input input{columns, select};
   if (source_.topic.is_debezium) {
     facts_ = as_changes(engine, input, bookmark_);

@@ -48,6 +48,7 @@ class TopicReader {
   const Source& source_;
   const Connection& connection_;
   Options options_;
+  clickhouse::ColumnDefaults defaults_;
   kafka::Consumer consumer_;
   std::unique_ptr<kafka::Decoder> decoder_;
   Strings unwanted_;  ///< The added columns that are only for as_changes().

@@ -206,6 +206,17 @@ TEST_CASE("a change that follows a snapshot wins, though its time is earlier",
   project.load();
   CHECK(history(project, "id, v") ==
         Strings{"1|changed|60|open", "2|changed|60|70", "2|again|70|open"});
+
+  // A star gives what the target needs to tell a delete.
+  const std::string star = "<select>SELECT * REPLACE (lower(v) AS v) FROM e</select>";
+  project.set_transform(R"(envelope="debezium")", "", star + kDimension);
+  project.kafka.send_all({event("d", {{"id", 1}, {"v", "changed"}}, in_binlog(80, 5))});
+  project.load();
+  CHECK(history(project, "id, v").front() == "1|changed|60|80");
+  project.set_transform(R"(envelope="debezium")", "",
+                        star + R"(<table connection="to" name="log"/>)");
+  project.load();
+  CHECK(project.to.value("SELECT count(*), sum(_deleted) FROM log") == "6|1");
 }
 
 TEST_CASE("a truncate closes every key, but only when it is allowed to", "[kafka][debezium]") {

@@ -191,6 +191,26 @@ TEST_CASE("plain JSON makes a table of the types that it suggests", "[kafka]") {
                 "3|NULL|NULL|NULL|[]|NULL|NULL|NULL|NULL|3|[['x']]"});
 }
 
+TEST_CASE("a field that is left out gets its column's DEFAULT, and no guess bends a number",
+          "[kafka]") {
+  KafkaProject project;
+  project.to.create("t",
+                    "id UInt32, c String DEFAULT 'none', n Nullable(Int64) DEFAULT id * 10, a "
+                    "Nested(x UInt8, y String)");
+  project.set_transform("");
+  project.kafka.send_all({R"({"id":1})", R"({"id":2,"c":"x","n":null})", R"({"id":3,"n":1})"});
+  project.load();
+  project.kafka.send_all({R"({"id":4,"mixed":9007199254740993,"huge":1e400})",
+                          R"({"id":5,"mixed":1.5})", R"({"id":6,"a":[{"x":1,"y":"p"}]})",
+                          R"({"id":7,"a.x":[2],"a.y":["q"]})"});
+  project.load();
+  CHECK(project.to.lines("SELECT a.x, a.y FROM t WHERE id > 4 ORDER BY id") ==
+        Strings{"[]|[]", "[1]|['p']", "[2]|['q']"});
+  CHECK(project.to.lines("SELECT id, c, n, mixed, huge FROM t WHERE id < 6 ORDER BY id") ==
+        Strings{"1|none|10|NULL|NULL", "2|x|NULL|NULL|NULL", "3|none|1|NULL|NULL",
+                "4|none|40|9007199254740993|1e400", "5|none|50|1.5|NULL"});
+}
+
 TEST_CASE("JSON's spellings of numbers and times are read, and no value is bent", "[kafka]") {
   KafkaProject project;
   project.to.create("t",

@@ -51,8 +51,18 @@ TEST_CASE("a run goes on where the table has come to", "[kafka]") {
   CHECK(project.load() == 2);
   CHECK(counts(project) == "3|2");
   project.to.execute({"DROP TABLE t"});
+  CHECK_THAT(project.succeed({"plan"}), Contains("4 rows read"));
   CHECK(project.load() == 4);
   CHECK(counts(project) == "3|2");
+
+  CHECK(project.load({"--full"}) == 0);
+  project.to.execute({project.to.is_clickhouse() ? "TRUNCATE TABLE t" : "DELETE FROM t"});
+  CHECK_THAT(project.run({"load"}).err, Contains("table 't' is empty"));
+  CHECK(project.load({"--full"}) == 4);
+  if (!project.to.is_clickhouse()) return;
+  project.to.execute({"DROP TABLE t", "CREATE TABLE t (id Int64) ENGINE = MergeTree ORDER BY id"});
+  CHECK(project.load() == 4);
+  CHECK(project.load() == 0);
 }
 
 TEST_CASE("start=latest holds its place before there is a table", "[kafka]") {
@@ -64,7 +74,9 @@ TEST_CASE("start=latest holds its place before there is a table", "[kafka]") {
   project.kafka.send_all(
       {R"({"id":2,"v":"old"})", R"({"id":3,"v":"old"})", R"({"id":2,"v":"new"})"});
   project.load();
-  project.kafka.send_all({R"({"id":3,"v":"newer"})"});
+  project.kafka.send_all({R"({"id":3,"v":"passing"})"});
+  std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  project.kafka.send(1, R"({"id":3,"v":"newer"})");
   project.load();
   CHECK(project.to.lines("SELECT * FROM t ORDER BY id") == Strings{"2|new", "3|newer"});
 }
@@ -179,9 +191,20 @@ TEST_CASE("--follow rides out the broker and the target, and stops on SIGTERM", 
   CHECK(nlohmann::json::parse(outcome.out).at("transforms").at(0).at("inserted") == 4);
   CHECK(counts(project) == "4|4");
 
+  // A table that is dropped under it starts over.
+  const auto again = project.start({"run", "--follow"});
+  project.kafka.send_all({numbered(6)});
+  wait_for_rows(project, 6);
+  project.to.execute({"DROP TABLE t"});
+  project.kafka.send_all({numbered(7), numbered(8)});
+  wait_for_rows(project, 8);
+  again->signal(SIGTERM);
+  CHECK_THAT(again->wait().out, Contains("rows read") && !Contains("versioned"));
+  CHECK(counts(project) == "8|8");
+
   // What no server is to blame for ends it.
-  project.kafka.send_all({"oops"});
-  CHECK_THAT(project.fail_with(1, {"run", "--follow"}), Contains("offset 5: it is no JSON object"));
+  project.kafka.send_all({numbered(9), "oops"});
+  CHECK_THAT(project.fail_with(1, {"run", "--follow"}), Contains("offset 9: it is no JSON object"));
 }
 
 TEST_CASE("a project's Kafka parts are checked", "[kafka][project]") {
@@ -200,6 +223,10 @@ TEST_CASE("a project's Kafka parts are checked", "[kafka][project]") {
   CHECK_THAT(problem(bus,
                      "envelope='debezium'/><select>SELECT id, _time FROM e</select>"
                      "<dimension key='id' input='changes' effective='_time'/>"),
+             Contains("select _deleted"));
+  CHECK_THAT(problem(bus,
+                     "envelope='debezium'/><dimension key='id' input='changes' effective='_time' "
+                     "deleted='hidden'/>"),
              Contains("select _deleted"));
   CHECK_THAT(problem("url='kafka://etl@b1'/>", "/><table/>"), Contains("add 'sasl'"));
   CHECK_THAT(

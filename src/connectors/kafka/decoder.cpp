@@ -11,6 +11,7 @@
 #include "connectors/kafka/debezium.h"
 #include "connectors/kafka/framing.h"
 #include "connectors/kafka/json_fields.h"
+#include "connectors/kafka/json_text.h"
 #include "connectors/kafka/statement.h"
 #include "data/batch_builder.h"
 #include "data/function_stream.h"
@@ -93,6 +94,7 @@ class Decoder::Chunk {
 
   struct Group {
     const MessageSchema* schema;
+    std::vector<bool> takes_default;  ///< For each of the table's defaults.
     std::vector<Shape> described;
     std::optional<JsonFields> json;
     std::vector<Item> items;
@@ -114,19 +116,45 @@ class Decoder::Chunk {
     const bool is_json = body.schema->encoding == MessageSchema::Encoding::Json;
     // That is how Connect's JSON has a tombstone.
     if (is_json && body.bytes == "null") return;
-    auto group = std::ranges::find(groups_, body.schema, &Group::schema);
-    if (group == groups_.end()) {
-      const std::vector<Shape>& fields = body.schema->fields;
-      group = groups_.insert(
-          group, {body.schema, topic_.is_debezium ? debezium::row_fields(fields) : fields});
-      if (is_json) group->json.emplace(state_.columns, group->described, state_.source.zone);
-    }
+    Group& group =
+        group_for(*body.schema, is_json && !topic_.is_debezium ? defaults_taken_by(body.bytes)
+                                                               : std::vector<bool>());
     if (is_json && topic_.is_debezium) {
-      for (const std::string_view row : debezium::rows_in(body.bytes)) group->json->look_at(row);
+      for (const std::string_view row : debezium::rows_in(body.bytes)) group.json->look_at(row);
     } else if (is_json) {
-      group->json->look_at(body.bytes);
+      group.json->look_at(body.bytes);
     }
-    group->items.push_back({index, body.bytes});
+    group.items.push_back({index, body.bytes});
+  }
+
+  /// The engine reads a field that is left out as null, so such objects are decoded apart.
+  std::vector<bool> defaults_taken_by(std::string_view object) const {
+    const clickhouse::ColumnDefaults& defaults = state_.columns.defaults();
+    std::vector<bool> taken(defaults.size(), true);
+    if (defaults.empty()) return taken;
+    for (JsonMembers member(object); member.next();) {
+      if (const auto* found = find_named(defaults, member.key()))
+        taken[static_cast<size_t>(found - defaults.data())] = false;
+    }
+    return taken;
+  }
+
+  Group& group_for(const MessageSchema& schema, const std::vector<bool>& takes_default) {
+    for (Group& group : groups_) {
+      if (group.schema == &schema && group.takes_default == takes_default) return group;
+    }
+    std::vector<Shape> fields =
+        topic_.is_debezium ? debezium::row_fields(schema.fields) : schema.fields;
+    for (size_t i = 0; i < takes_default.size(); ++i) {
+      if (!takes_default[i]) continue;
+      std::erase_if(fields, [&](const Shape& field) {
+        return equals_ignoring_case(field.name, state_.columns.defaults()[i].name);
+      });
+    }
+    Group& group = groups_.emplace_back(Group{&schema, takes_default, std::move(fields)});
+    if (schema.encoding == MessageSchema::Encoding::Json)
+      group.json.emplace(state_.columns, group.described, state_.source.zone);
+    return group;
   }
 
   Table stage_beside(const Schema& columns, Items items) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/clickhouse/column_defaults.h"
 #include "connectors/kafka/messages.h"
 #include "connectors/target.h"
 #include "engine/engine.h"
@@ -17,6 +18,7 @@ struct DecodingRules {
   /// The columns of the table that the rows go straight into, if any. They stand in for declared
   /// ones, but give the rows no column that no message has.
   StoredColumns of_table;
+  clickhouse::ColumnDefaults defaults;  ///< That table's, for fields that a message leaves out.
   Strings added_columns;  ///< Those of the topic's added_columns() that the rows must have.
   std::string memory;     ///< What memory() gave when the last messages were loaded; or empty.
 };

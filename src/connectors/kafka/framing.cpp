@@ -178,8 +178,9 @@ Body Schemas::Unframer::from_connect(std::string_view value) {
   return last_->body(payload);
 }
 
-EngineInput write_for_engine(const MessageSchema& schema, std::span<const std::string_view> bodies, File& file) {
- constexpr size_t kPiece = size_t{1} << 18U;
+EngineInput write_for_engine(const MessageSchema& schema, std::span<const std::string_view> bodies,
+                             File& file) {
+  constexpr size_t kPiece = size_t{1} << 18U;
   using Encoding = MessageSchema::Encoding;
   // An Avro container has a header, and then blocks that each end in a mark of 16 bytes.
   constexpr std::string_view kMark = "dimsmith message";

@@ -64,6 +64,7 @@ struct EngineInput {
 };
 
 /// Writes bodies of one schema so that none can run over into the next.
-EngineInput write_for_engine(const MessageSchema& schema, std::span<const std::string_view> bodies, File& file);
+EngineInput write_for_engine(const MessageSchema& schema, std::span<const std::string_view> bodies,
+                             File& file);
 
 }  // namespace dimsmith::kafka

@@ -47,6 +47,7 @@ bool is_whole_number(std::string_view value) {
 /// A double keeps 17 digits at the most.
 bool fits_double(std::string_view value) {
   const std::string_view digits = value.substr(0, value.find_first_of("eE"));
+  if (digits.size() < value.size() && !parse_number<double>(value)) return false;
   const size_t first = std::min(digits.find_first_of("123456789"), digits.size());
   return std::count_if(digits.begin() + first, digits.end(), is_digit) <=
          (is_whole_number(value) ? 15 : 17);
@@ -172,6 +173,10 @@ Type guess_type(std::string_view value, int depth) {
   type.guessed = true;
   type.nullable = type.kind != Kind::Nested && (depth == 0 || value == "null");
   return type;
+}
+
+bool is_long_integer(std::string_view value) {
+  return value.size() > 15 && is_whole_number(value) && !fits_double(value);
 }
 
 bool is_plainly_of(const Shape& shape, std::string_view value) {

@@ -40,4 +40,7 @@ Type guess_type(std::string_view value, int depth = 0);
 /// times are in UTC. For a guessed type, guess_type() would then add nothing.
 bool is_plainly_of(const Shape& shape, std::string_view value);
 
+/// Whether it is a whole number that a Float64 may not hold.
+bool is_long_integer(std::string_view value);
+
 }  // namespace dimsmith::kafka

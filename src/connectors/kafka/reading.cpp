@@ -44,7 +44,7 @@ std::string time_text(const std::string& text, const Type& to, const Zone& zone)
 
 /// JSON has other ways to write a whole number.
 std::string integer_text(const std::string& text, const Type& to) {
-  const std::string whole = fmt::format("if(endsWith({0}, '.0'), left({0}, -2), {0})", text);
+  std::string whole = fmt::format("if(endsWith({0}, '.0'), left({0}, -2), {0})", text);
   if (to.bits > 8) return whole;
   return fmt::format("multiIf({0} = 'true', '1', {0} = 'false', '0', {1})", text, whole);
 }

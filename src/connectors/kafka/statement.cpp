@@ -50,7 +50,12 @@ Statement::Statement(const Source& source, const MessageSchema& schema,
     const bool is_filled = columns.is_filled(column.name);
     const auto field = std::ranges::find(fields, column.name, &Shape::name);
     if (field == fields.end()) {
-      add_absent(column, is_filled || envelope);
+      if (const auto* stated = find_named(columns.defaults(), column.name)) {
+        columns_.push_back(column);
+        values_.push_back(sql::cast(stated->expression, column.type));
+      } else {
+        add_absent(column, is_filled || envelope);
+      }
       continue;
     }
     const auto position = static_cast<size_t>(field - fields.begin());

@@ -30,6 +30,7 @@ bool would_grow(const Type& stored, const Type& seen) {
 TopicColumns::TopicColumns(Schema declared, const DecodingRules& rules)
     : declared_(std::move(declared)),
       of_table_(rules.of_table),
+      defaults_(rules.defaults),
       only_(rules.source.columns),
       added_(rules.source.topic.added_columns()),
       may_widen_table_(!rules.source.topic.max_errors.allows_any()) {

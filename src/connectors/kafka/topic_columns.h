@@ -24,6 +24,7 @@ class TopicColumns {
   bool is_filled(std::string_view name) const;
   /// Whether null would pass for such an absence. An array or a map that is null is empty.
   bool refuses_null(std::string_view name) const;
+  const clickhouse::ColumnDefaults& defaults() const { return defaults_; }
   /// The type that earlier messages suggested; Nothing if none has.
   Type seen_as(std::string_view name) const;
 
@@ -40,6 +41,7 @@ class TopicColumns {
 
   Schema declared_;
   StoredColumns of_table_;
+  clickhouse::ColumnDefaults defaults_;
   Strings only_;
   Strings added_;
   bool may_widen_table_;
