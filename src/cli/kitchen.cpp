@@ -162,7 +162,7 @@ class KettleRun {
     invocation_.reads_environment = false;
     invocation_.options["directory"] = {folder};
     // Kettle empties a table whether or not there are rows for it.
-    invocation_.options["allow-deletes"] = {""};
+    invocation_.options["allow-emptying"] = {""};
     Strings& parameters = invocation_.options["param"];
     for (const auto& [name, value] : flags.parameters) parameters.push_back(name + "=" + value);
     for (const auto& [name, value] : project.secrets()) {

@@ -90,7 +90,9 @@ RunOptions run_options(Invocation& invocation, RunOptions::Depth depth) {
           invocation.has("allow-deletes"),
           within_memory_limit(invocation, job_count(invocation)),
           invocation.has("full"),
-          invocation.has("allow-gaps")};
+          invocation.has("allow-gaps"),
+          nullptr,
+          invocation.has("allow-emptying")};
 }
 
 PublishOptions publish_options(const Invocation& invocation) {

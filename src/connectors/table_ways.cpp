@@ -32,6 +32,11 @@ bool cuts_fractions(const Connection& connection) {
   return contains(open_source(connection)->version(), "MariaDB");
 }
 
+Connection without_padding(Connection connection) {
+  connection.keeps_padding = false;
+  return connection;
+}
+
 void give_transactions(Target& target, const std::string& table, Access access) {
   if (auto* giver = dynamic_cast<TransactionGiver*>(&target))
     giver->give_transactions(table, access);

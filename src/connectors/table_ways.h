@@ -23,6 +23,9 @@ Collation collation_of(Database& database, const std::string& table, const std::
 /// Whether it cuts off a fraction of a second that a column cannot hold, and does not round it.
 bool cuts_fractions(const Connection& connection);
 
+/// For reading what a load has written: the spaces that fill a char(n) are no part of that.
+Connection without_padding(Connection connection);
+
 /// A Target whose tables may have been made without transactions.
 class TransactionGiver {
  public:

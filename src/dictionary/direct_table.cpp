@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "connectors/registry.h"
+#include "dictionary/rows.h"
 #include "engine/conversion.h"
 #include "engine/sql.h"
 
@@ -219,7 +220,8 @@ std::string DirectTable::read_as(Column& column, bool is_attribute, const Column
     return sql::cast(value, type);
   }
   const AttributeRule* rule = find_named(dictionary_.attributes, column.name);
-  if (type.kind == Kind::DateTime && !technical_ && rule != nullptr && !rule->type.empty())
+  const bool is_stated = lists_its_columns(dictionary_) && rule != nullptr && !rule->type.empty();
+  if (type.kind == Kind::DateTime && !technical_ && is_stated)
     return read_in_stated_zone(column, server);
   const Type& given = stored != nullptr ? stored->type : type;
   // As a text, a FLOAT of 0.1 is not to be 0.10000000149011612.

@@ -62,8 +62,8 @@ Draft draft_dictionary(Engine& engine, const Dictionary& dictionary, const Dicti
   const auto type_of = [&](const Column& column) {
     // Every server has these two, and the values were checked against a stated type.
     const AttributeRule* rule = find_named(dictionary.attributes, column.name);
-    if (rule != nullptr && !rule->type.empty() && !server.modern_types &&
-        is_narrow_time(column.type))
+    if (lists_its_columns(dictionary) && rule != nullptr && !rule->type.empty() &&
+        !server.modern_types && is_narrow_time(column.type))
       return Type::parse(column.type.name);
     return dictionary_type(column, profile, server, precedent.columns);
   };

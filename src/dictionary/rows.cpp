@@ -34,7 +34,7 @@ class Shaper {
     add_range();
     add_attributes();
     select_columns();
-    print_decimals();
+    if (lists_its_columns(dictionary_)) print_decimals();
     state_types();
     if (natural_key.empty() || !dictionary_.range.empty()) require_one_row_per_key();
     return rows_;
@@ -126,7 +126,7 @@ class Shaper {
       fail_usage("{}: '{}' is in the key or the range, not an attribute", origin, name);
     };
     Strings left_out = names_of(fixed);
-    const bool only_stated = dictionary_.exclude == Strings{"*"};
+    const bool only_stated = lists_its_columns(dictionary_);
     for (size_t i = 0; i < dictionary_.attributes.size(); ++i)
       left_out.push_back(computed_column(i));
     for (const std::string& name : only_stated ? names_of(given_) : dictionary_.exclude) {

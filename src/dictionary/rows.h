@@ -24,6 +24,12 @@ struct DictionaryRows {
   const Column* integer_key() const;
 };
 
+/// Whether it lists all of its columns, as ClickHouse's own XML does. Its stated types then read
+/// values as they do there.
+inline bool lists_its_columns(const Dictionary& dictionary) {
+  return dictionary.exclude == Strings{"*"};
+}
+
 /// Applies `rows`, `where`, `exclude`, `range` and each <attribute> to a transform's rows.
 /// `natural_key` is a dimension's, and for any `rows` but current its tk, version, start and end
 /// come first. Throws an Error for an unknown column, a value that does not fit its stated type,

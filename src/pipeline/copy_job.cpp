@@ -192,7 +192,7 @@ void CopyJob::run_part(Workspace& workspace, Part& part, const Compute& compute,
   Copy& copy = part.copy.emplace(
       engine, part.table, workspace_.project.connection(part.table.connection),
       CopyOptions{.sender = transform_.name,
-                  .allow_deletes = options_.allow_deletes || is_check,
+                  .allow_deletes = options_.allow_deletes || options_.allow_emptying || is_check,
                   .access = options_.depth == Depth::Load ? Access::Write : Access::Read});
   if (options_.depth != Depth::Load && !copy.columns()) {
     Schema columns = result.schema;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "connectors/http/client.h"
+#include "connectors/table_ways.h"
 #include "pipeline/push.h"
 #include "snapshot/token.h"
 #include "transform/dimension_table.h"
@@ -22,7 +23,7 @@ DirectTable direct_table(const Project& project, const Dictionary& dictionary) {
   const auto stored = [&](const std::string& name) { return table.column(name)->name; };
   return {
       dictionary,
-      connection,
+      without_padding(connection),
       table.name().name,
       dictionary.where,
       table.name().zone,

@@ -24,6 +24,8 @@ struct RunOptions {
   bool full = false;        ///< Incremental sources are read whole.
   bool allow_gaps = false;  ///< A topic whose next messages are gone is read from its oldest.
   Feed* feed = nullptr;     ///< That of the one transform with topics, if it is being followed.
+  bool allow_emptying =
+      false;  ///< Of all that `allow_deletes` allows, only replacing rows by none.
 };
 
 /// Runs these transforms as if in this order, and calls `finished` as each ends, one call at a

@@ -1,6 +1,7 @@
 #include "pipeline/output.h"
 
 #include "base/error.h"
+#include "connectors/table_ways.h"
 #include "engine/conform.h"
 #include "engine/sql.h"
 #include "pipeline/load.h"
@@ -87,7 +88,7 @@ Output read_dimension(Workspace& workspace, const Transform& transform, Versions
 
 Table read_table(Workspace& workspace, const PlainTable& table) {
   const Connection& connection = workspace.project.connection(table.connection);
-  const std::unique_ptr<Database> database = open_source(connection);
+  const std::unique_ptr<Database> database = open_source(without_padding(connection));
   const std::string name = database->name(table.name);
   Engine& engine = *workspace.engine;
   const Table stored =

@@ -118,20 +118,22 @@ Connection read_connection(Element& element) {
     return true;
   };
   element.read(
-      with_kafka_attributes(connection.kafka,
-                            {
-                                required(label("name", connection.name)),
-                                required({"url", take_url}),
-                                secret("password", password),
-                                path("password-file", password_file),
-                                text("schema", connection.schema),
-                                zone("timezone", connection.zone),
-                                choice("zero-dates", connection.null_zero_dates, {{"strict", false}, {"null", true}}),
-flag("tls", connection.tls),
-                                path("ca-file", connection.ca_file),
-                                duration("timeout", connection.timeout_seconds),
-                                duration("connect-timeout", connection.connect_timeout_seconds),
-                            }),
+      with_kafka_attributes(
+          connection.kafka,
+          {
+              required(label("name", connection.name)),
+              required({"url", take_url}),
+              secret("password", password),
+              path("password-file", password_file),
+              text("schema", connection.schema),
+              zone("timezone", connection.zone),
+              choice("zero-dates", connection.null_zero_dates, {{"strict", false}, {"null", true}}),
+              choice("padding", connection.keeps_padding, {{"drop", false}, {"keep", true}}),
+              flag("tls", connection.tls),
+              path("ca-file", connection.ca_file),
+              duration("timeout", connection.timeout_seconds),
+              duration("connect-timeout", connection.connect_timeout_seconds),
+          }),
       {kafka_options(connection.kafka)});
 
   if (element.has("password")) element.forbid({"password-file"}, "cannot go with 'password'");
@@ -143,7 +145,8 @@ flag("tls", connection.tls),
     element.forbid({"tls", "ca-file"},
                    "does not apply to ODBC; put the driver's own options for TLS in the URL");
   }
-  if (connection.scheme != "postgresql") element.forbid({"schema"}, "applies only to PostgreSQL");
+  if (connection.scheme != "postgresql")
+    element.forbid({"schema", "padding"}, "applies only to PostgreSQL");
   if (connection.scheme != "mysql") element.forbid({"zero-dates"}, "applies only to MySQL");
   check_kafka_attributes(element, connection);
   check_tls(element, *scheme, connection);

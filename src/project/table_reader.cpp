@@ -53,6 +53,7 @@ PlainTable read_table(Element& element, const Transform& transform,
           list("insert-only", table.insert_only),
           values_attribute(table.storing),
           empty_attribute(table.storing),
+          choice("nulls", table.storing.null_is_default, {{"strict", false}, {"default", true}}),
           count("batch-rows", table.batch_rows, kMostBatchRows),
           custom("max-errors",
                  [&](const auto& value) { table.max_errors = error_limit_of(value); }),
@@ -84,7 +85,9 @@ PlainTable read_table(Element& element, const Transform& transform,
     element.forbid({"mode"}, "is \"upsert\", so add 'key'");
   }
   if (element.knows("connection") && !scheme.empty() && !scheme.starts_with("clickhouse")) {
-    element.forbid({"engine", "order-by", "partition-by"}, "applies only on ClickHouse");
+    element.forbid({"nulls", "order-by", "partition-by"}, "applies only on ClickHouse");
+    if (scheme != "mysql" || table.engine != "InnoDB")
+      element.forbid({"engine"}, "applies only on ClickHouse, or as InnoDB on MySQL");
   }
   return table;
 }

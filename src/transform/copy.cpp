@@ -1,5 +1,7 @@
 #include "transform/copy.h"
 
+#include <algorithm>
+
 #include "base/log.h"
 #include "connectors/clickhouse/native_rows.h"
 #include "data/flow.h"
@@ -29,6 +31,15 @@ Type in_zone_of(const Type& wider, const Type& earlier) {
   return Type::parse(
       fmt::format("DateTime64({}{}", wider.scale,
                   zone == std::string::npos ? ")" : ", " + earlier.name.substr(zone)));
+}
+
+/// Only the server can work out a DEFAULT, so there the NULL is sent.
+void default_nulls(Fit& fit) {
+  if (fit.is_key || !fit.from.type.nullable || fit.to.type.nullable) return;
+  fit.fills_null = !fit.to.has_default || fit.to.type.kind == Kind::Nested;
+  if (fit.fills_null) return;
+  fit.to.type.nullable = true;
+  if (fit.wider) fit.wider->type.nullable = true;
 }
 
 /// The same rows under the names of the table's columns, in order.
@@ -80,7 +91,8 @@ Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void
   uint64_t unchanged = 0;
   std::unique_ptr<Engine> session;
   Table prepared;
-  if (changes_values(table_.storing) || compares_first(table_)) {
+  const bool compares = compares_first(table_);
+  if (compares) {
     session = engine_.new_session();
     prepared = prepare(*session, *std::exchange(rows, {}), unchanged);
     rows = session->stream("SELECT * FROM " + prepared.from, prepared.schema);
@@ -90,7 +102,9 @@ Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void
   // Whoever sets max-errors wants the table's types to decide.
   const bool may_widen =
       !options_.fixed_columns && !rejects.are_allowed() && !table_.storing.converts;
-  Fitting fitting(engine_, *ahead, match(ahead->schema(), may_widen), rejects);
+  const ValueChange change =
+      compares ? ValueChange{ahead->schema()} : value_change(destination(), ahead->schema());
+  Fitting fitting(engine_, *ahead, change, match(change.schema, may_widen), rejects);
   TableWriter::Outcome outcome;
   try {
     outcome = write_fitted(fitting, rejects, last_moment);
@@ -117,15 +131,19 @@ Counts Copy::write(RowStreamPtr rows, Rejects& rejects, const std::function<void
   return counts;
 }
 
+Destination Copy::destination() const {
+  return {.storing = table_.storing,
+          .connection = connection_,
+          .table = {table_.name, connection_.zone},
+          .columns = columns().value_or(StoredColumns()),
+          .key = compares_first(table_) ? table_.key : Strings(),
+          .abbreviates_flags = table_.storing.empty_is_null};
+}
+
 Table Copy::prepare(Engine& session, RowStream& rows, uint64_t& unchanged) {
-  const Destination destination{.storing = table_.storing,
-                                .connection = connection_,
-                                .table = {table_.name, connection_.zone},
-                                .columns = columns().value_or(StoredColumns()),
-                                .key = table_.key};
-  Table stored = as_stored(session, destination, session.stage(rows));
-  if (!compares_first(table_)) return stored;
-  stored = rows_to_upsert(session, table_, destination, stored, unchanged);
+  const Destination keyed = destination();
+  Table stored = as_stored(session, keyed, session.stage(rows));
+  stored = rows_to_upsert(session, table_, keyed, stored, unchanged);
   if (!table_.technical_key.empty()) table_.key = {table_.technical_key};
   return stored;
 }
@@ -201,6 +219,7 @@ std::vector<Fit> Copy::match(const Schema& selected, bool may_widen) {
     if (!columns()) fit.to.type.nullable = false;
     name = fit.to.name;
   }
+  if (table_.storing.null_is_default) std::ranges::for_each(fits, default_nulls);
   return fits;
 }
 
@@ -213,7 +232,8 @@ Fit Copy::match_stored(const Column& from, const StoredColumn& stored, bool may_
       can_grow(stored, from.type) ? widened_column(*writer_, stored, from.type) : stored;
   if (stored.holds_whole_type) {
     Type grown = in_zone_of(wider.type, type);
-    grown.nullable = type.nullable || (from.type.nullable && stored.may_become_nullable);
+    grown.nullable = type.nullable || (from.type.nullable && stored.may_become_nullable &&
+                                       !table_.storing.null_is_default);
     wider = writer_->columns_for({{stored.name, grown}}).front();
   }
   if (wider.declared != stored.declared) fit.wider = wider;
@@ -229,7 +249,8 @@ Evolution Copy::evolution_for(const std::vector<Fit>& fits) const {
       evolution.added.push_back(fit.to);
     } else if (fit.to.type.holds(before->type) &&
                (!before->type.holds(fit.to.type) ||
-                (fit.to.type.nullable && !before->type.nullable))) {
+                (fit.to.type.nullable && !before->type.nullable &&
+                 fit.to.declared != before->declared))) {
       evolution.changed.push_back({*before, fit.to});
     }
   }

@@ -51,7 +51,8 @@ class Copy {
 
  private:
   void open(Access access);
-  /// The rows to write, if the table's rules change or leave out some.
+  Destination destination() const;
+  /// Of an upsert that compares first: the rows to write.
   Table prepare(Engine& session, RowStream& rows, uint64_t& unchanged);
   std::vector<Fit> match(const Schema& selected, bool may_widen);
   Fit match_stored(const Column& from, const StoredColumn& stored, bool may_widen) const;

@@ -12,23 +12,36 @@
 namespace dimsmith {
 namespace {
 
+std::vector<Limit> limits_for(const Fit& fit, size_t position, StoredColumn column) {
+  column.type.nullable = column.type.nullable || fit.fills_null;
+  return limits_of(raw_column(position), fit.from.type, column, fit.is_key);
+}
+
 std::string breaks_a_limit(const Fit& fit, size_t position, const StoredColumn& column) {
-  const Strings conditions =
-      spell_each(limits_of(raw_column(position), fit.from.type, column, fit.is_key),
-                 [](const Limit& limit) { return limit.condition; });
+  const Strings conditions = spell_each(limits_for(fit, position, column),
+                                        [](const Limit& limit) { return limit.condition; });
   return conditions.empty() ? "0" : fmt::format("ifNull({}, 0)", sql::any_of(conditions));
 }
 
 std::string fitted_value(const Fit& fit, size_t position) {
   const Type& to = fit.to.type;
   const std::string value = convert(raw_column(position), fit.from.type, to).value;
+  if (fit.fills_null) {
+    return fmt::format("ifNull({}, defaultValueOfTypeName({})) AS w{}", value, sql::text(to.name),
+                       position);
+  }
   return fmt::format("{}({}) AS w{}", to.nullable ? "identity" : "assumeNotNull", value, position);
 }
 
 }  // namespace
 
-Fitting::Fitting(const Engine& engine, RowStream& rows, std::vector<Fit> fits, Rejects& rejects)
-    : session_(engine.new_session()), rows_(rows), fits_(std::move(fits)), rejects_(rejects) {
+Fitting::Fitting(const Engine& engine, RowStream& rows, ValueChange change, std::vector<Fit> fits,
+                 Rejects& rejects)
+    : session_(engine.new_session()),
+      rows_(rows),
+      change_(std::move(change)),
+      fits_(std::move(fits)),
+      rejects_(rejects) {
   is_in_server_ = rows.server_query() != nullptr && rows.server_query()->server == engine.server();
   prepare();
 }
@@ -37,14 +50,13 @@ void Fitting::prepare() {
   schema_.clear();
   faults_.clear();
   for (const Fit& fit : fits_) {
-    for (const auto& [condition, reason] :
-         limits_of(raw_column(schema_.size()), fit.from.type, fit.to, fit.is_key)) {
+    for (const auto& [condition, reason] : limits_for(fit, schema_.size(), fit.to)) {
       faults_.push_back({condition, schema_.size(), reason});
     }
     schema_.push_back(fit.to.column());
   }
   may_widen_ = std::ranges::any_of(fits_, [](const Fit& fit) { return fit.wider.has_value(); });
-  passes_through_ = !is_in_server_ && chunks_.empty() && faults_.empty() &&
+  passes_through_ = !is_in_server_ && !change_.apply && chunks_.empty() && faults_.empty() &&
                     std::ranges::all_of(fits_, [](const Fit& fit) {
                       return fit.to.holds_whole_type && fit.from.name == fit.to.name &&
                              fit.from.type.sql() == fit.to.type.sql();
@@ -99,7 +111,8 @@ std::optional<Table> Fitting::stage_chunk() {
   if (is_in_server_ && std::exchange(is_taken_, true)) return std::nullopt;
   Table chunk = session_->stage(is_in_server_ ? rows_ : some);
   rows_read_ += chunk.rows;
-  return chunk.rows == 0 ? std::nullopt : std::optional(chunk);
+  if (chunk.rows == 0) return std::nullopt;
+  return change_.apply ? change_.apply(*session_, chunk) : chunk;
 }
 
 std::optional<Table> Fitting::next_chunk() {

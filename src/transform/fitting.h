@@ -8,6 +8,7 @@
 #include "connectors/rejects.h"
 #include "connectors/target.h"
 #include "engine/engine.h"
+#include "transform/storing.h"
 
 namespace dimsmith {
 
@@ -17,6 +18,7 @@ struct Fit {
   StoredColumn to;
   bool is_key = false;
   std::optional<StoredColumn> wider;  ///< What `to` may become if a value needs it.
+  bool fills_null = false;            ///< With the default of its type.
 };
 
 /// Turns rows into their table's names and types, some megabytes at a time, and sends those that do
@@ -28,7 +30,9 @@ class Fitting : public RowStream {
     TooNarrow() : Error("a column must be widened") {}
   };
 
-  Fitting(const Engine& engine, RowStream& rows, std::vector<Fit> fits, Rejects& rejects);
+  /// `fits` start from the columns that `change` gives.
+  Fitting(const Engine& engine, RowStream& rows, ValueChange change, std::vector<Fit> fits,
+          Rejects& rejects);
 
   const Schema& schema() const override { return schema_; }
   std::optional<Batch> next() override;
@@ -59,6 +63,7 @@ class Fitting : public RowStream {
 
   std::unique_ptr<Engine> session_;
   RowStream& rows_;
+  ValueChange change_;
   std::vector<Fit> fits_;
   Rejects& rejects_;
   Schema schema_;

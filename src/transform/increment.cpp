@@ -59,7 +59,9 @@ const Source* source_of_increments(Engine& engine, const Transform& transform) {
 
 Increment::Increment(Engine& engine, const Transform& transform, Source& source, Database& database,
                      const Connection& from, Connection to, bool full)
-    : table_(transform.table.value()), to_(std::move(to)) {
+    : table_(transform.table.value()),
+      to_(std::move(to)),
+      is_padded_(from.keeps_padding || to_.keeps_padding) {
   if (from.scheme == "odbc") fail_usage("'incremental' cannot go with a connection to odbc");
   const std::string relation = database.name(source.table);
   const Schema columns = describe_source(database, relation, source.columns);
@@ -163,6 +165,9 @@ Table Increment::without_present(Engine& engine, const Table& rows) const {
     const Column& selected = *find_named(rows.schema, name);
     ours.push_back(convert(sql::name(selected.name), selected.type, selected.type).value);
     theirs.push_back(convert(sql::name(column->name), column->type, selected.type).value);
+    if (!is_padded_ || selected.type.kind != Kind::String) continue;
+    for (Strings* side : {&ours, &theirs})
+      side->back() = fmt::format("trimRight({})", side->back());
   }
   const std::string window =
       window_of_table(engine, rows, *target, *find_named(all, identity_.back()));

@@ -36,6 +36,7 @@ class Increment {
 
   PlainTable table_;
   Connection to_;
+  bool is_padded_;    ///< Either side reads a char(n) with its spaces.
   Strings identity_;  ///< Of an append: the key, then the incremental column.
   TableWriter::Position position_;
   bool is_partial_ = false;

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kWidestDecimal = 76;
 constexpr int kUnstatedScale = 18;
+constexpr int kGuessedScale = 10;  ///< Of a number in a text file.
 
 /// An expression of the engine's, and its type.
 struct TypedSql {
@@ -48,6 +49,18 @@ class Rounding {
     return {std::move(sql), Type::text().with_nullable(from.type.nullable)};
   }
 
+  /// Spaces beyond a VARCHAR's length are cut off, and are no error.
+  static TypedSql without_spare_spaces(const TypedSql& value, const StoredColumn& column) {
+    const Type& to = column.type;
+    if (to.length == 0 || to.binary || column.counts_bytes || column.holds_whole_type ||
+        to.holds(value.type))
+      return value;
+    return text(fmt::format("if(lengthUTF8({0}) > {1} AND lengthUTF8(trimRight({0})) <= {1}, "
+                            "leftUTF8({0}, {1}), {0})",
+                            value.sql, to.length),
+                value);
+  }
+
   TypedSql to_text(const TypedSql& value, const StoredColumn& column) const {
     const auto& [sql, type] = value;
     const std::string declared = to_lower(column.declared);
@@ -55,17 +68,21 @@ class Rounding {
       return value;
     switch (type.kind) {
       case Kind::Bool:
+        if (!destination_.abbreviates_flags) return value;
         return text(fmt::format("multiIf({0}, 'Y', NOT {0}, 'N', NULL)", sql), value);
       case Kind::Decimal:
         // A number without a stated scale is read with a long one, which nobody wants printed.
-        if (type.scale >= kUnstatedScale) return text(fmt::format("toString({})", sql), value);
+        if (type.scale >= kUnstatedScale ||
+            (!destination_.abbreviates_flags && type.scale >= kGuessedScale))
+          return text(fmt::format("toString({})", sql), value);
         return text(fmt::format("toDecimalString({}, {})", sql, type.scale), value);
       case Kind::DateTime:
         return text(fmt::format(R"(replaceRegexpOne(toString({}, {}), '\\.0*$', ''))", sql, zone_),
                     value);
       case Kind::String:
-        if (!declared.starts_with("char(") && !declared.starts_with("character(")) return value;
         if (column.takes_any_type) return value;
+        if (!declared.starts_with("char(") && !declared.starts_with("character("))
+          return without_spare_spaces(value, column);
         return text(fmt::format("trimRight({})", sql), value);
       case Kind::Integer:
       case Kind::Float: return text(convert(sql, type, Type::text()).value, value);
@@ -311,16 +328,19 @@ Table with_spellings_kept(Engine& engine, const Destination& destination, Table 
   return rows;
 }
 
+bool is_changed(const TypedSql& value, size_t position, const Schema& selected) {
+  return value.sql != raw_column(position) || value.type != selected[position].type;
+}
+
 Table with_values(Engine& engine, const Destination& destination,
                   const std::vector<TypedSql>& values, const Table& rows) {
   Strings columns;
   bool any_changed = false;
-  for (const auto& [sql, type] : values) {
-    const bool is_changed =
-        sql != raw_column(columns.size()) || type != rows.schema[columns.size()].type;
-    columns.push_back(
-        fmt::format("{} AS w{}", is_changed ? sql::cast(sql, type) : sql, columns.size()));
-    any_changed = any_changed || is_changed;
+  for (const TypedSql& value : values) {
+    const bool changes = is_changed(value, columns.size(), rows.schema);
+    columns.push_back(fmt::format(
+        "{} AS w{}", changes ? sql::cast(value.sql, value.type) : value.sql, columns.size()));
+    any_changed = any_changed || changes;
   }
   const std::string select = fmt::format("SELECT {} FROM {}", join(columns), by_position(rows));
   Table changed = any_changed ? engine.store(sql::renamed(select, names_of(rows.schema)),
@@ -371,8 +391,19 @@ std::unique_ptr<PendingRows> as_stored(Engine& engine, Destination destination, 
   return std::make_unique<RowsAsStored>(engine, std::move(destination), rows);
 }
 
+ValueChange value_change(const Destination& destination, const Schema& selected) {
+  const std::vector<TypedSql> values = stored_values(destination, selected);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (!is_changed(values[i], i, selected)) continue;
+    return {schema_of(values, selected), [destination, values](Engine& engine, const Table& rows) {
+              return with_values(engine, destination, values, rows);
+            }};
+  }
+  return {selected};
+}
+
 Table read_destination(Engine& engine, const Destination& destination, const Schema& columns) {
-  const std::unique_ptr<Database> database = open_source(destination.connection);
+  const std::unique_ptr<Database> database = open_source(without_padding(destination.connection));
   return engine.stage(
       *database->read(columns, database->name(destination.table.name), destination.table.zone));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -16,6 +17,7 @@ struct Destination {
   StoredColumns columns;  ///< Empty if there is no such table yet.
   Strings key;
   std::string time;  ///< A column of the SELECT that is not stored, but read as an instant.
+  bool abbreviates_flags = true;  ///< A Bool in a text column is Y or N.
 };
 
 /// The same rows, with each value rounded, cut or spelled as the database would have stored it. A
@@ -25,6 +27,13 @@ Table as_stored(Engine& engine, const Destination& destination, const Table& row
 
 /// The same for rows that are yet to be computed, which must outlive the result.
 std::unique_ptr<PendingRows> as_stored(Engine& engine, Destination destination, PendingRows& rows);
+
+/// The same for any part of the rows by itself, so for a destination without a key.
+struct ValueChange {
+  Schema schema;
+  std::function<Table(Engine&, const Table&)> apply;  ///< Empty if no value changes.
+};
+ValueChange value_change(const Destination& destination, const Schema& selected);
 
 inline bool changes_values(const Storing& storing) {
   return storing.converts || storing.empty_is_null;

@@ -41,7 +41,7 @@ class TransactionWriter : public TableWriter {
         sender_(std::move(sender)),
         target_(open_target(connection, access)),
         table_{lock_table(*target_, rules.name, access), connection.zone} {
-    if (rules.storing.converts) give_transactions(*target_, table_.name, access);
+    if (!rules.engine.empty()) give_transactions(*target_, table_.name, access);
     columns_ = target_->describe(table_.name);
     if (columns_ && rules.mode == Mode::Replace) refuse_cascades();
     if (rules.mode == Mode::Append && !sender_.empty()) {

@@ -180,7 +180,7 @@ class Upsert {
 
 bool compares_first(const PlainTable& table) {
   return table.mode == PlainTable::Mode::Upsert &&
-         (changes_values(table.storing) || !table.insert_only.empty() ||
+         (table.storing.empty_is_null || !table.insert_only.empty() ||
           !table.technical_key.empty());
 }
 

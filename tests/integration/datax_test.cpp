@@ -167,6 +167,76 @@ TEST_CASE("DataWorks' daily jobs convert as its wizard writes them", "[datax]") 
   CHECK_THAT(masking.convert().err, Contains("the transformer 'Processor'"));
 }
 
+TEST_CASE("a job without errorLimit loads the rows that DataX loads", "[datax]") {
+  const AnyDatabase mysql(System::MariaDb);
+  const AnyDatabase postgres(System::Postgres);
+  const AnyDatabase clickhouse(kClickHouse);
+  // The MariaDB server is in Tokyo's zone.
+  mysql.execute(
+      {"CREATE TABLE s (id INT, n INT, word TEXT, price DECIMAL(9,3), at DATETIME(3))",
+       "INSERT INTO s VALUES (1, NULL, NULL, 2.341, '2026-01-01 09:00:00.2'), (2, 5, 'x', NULL, "
+       "NULL)",
+       "CREATE TABLE d (id INT PRIMARY KEY, price DECIMAL(5,2), code VARCHAR(9), flag TEXT)",
+       "CREATE TABLE old (id INT) ENGINE = MyISAM"});
+  postgres.execute({"CREATE TABLE s (id INT, price NUMERIC(9,3), code CHAR(3), flag BOOLEAN)",
+                    "INSERT INTO s VALUES (1, 2.345, 'a', true)",
+                    "CREATE TABLE clock (at TIMESTAMPTZ)"});
+  const std::string all = R"("column": ["id", "n", "word", "price", "at"])";
+  const std::string from_s = R"("table": ["s"])";
+  Converted project;
+  for (const std::string table : {"direct", "by_heap"}) {
+    clickhouse.create(
+        table,
+        "id Int32, n Int32 DEFAULT id + 6, word String, price Decimal(5, 2), at DateTime('UTC')");
+    project.add(table, job(plugin("mysqlreader", mysql.connection(), from_s, all),
+                           plugin("clickhousewriter", clickhouse.connection(),
+                                  R"("table": [")" + table + "\"]",
+                                  all + (table == "direct" ? "" : R"(, "preSql": ["SELECT 1"])")),
+                           ""));
+  }
+  project.add("rounded",
+              job(plugin("postgresqlreader", postgres.connection(), from_s, R"("column": ["*"])"),
+                  plugin("mysqlwriter", mysql.connection(), R"("table": ["d"])",
+                         R"("column": ["*"], "writeMode": "update")"),
+                  ""));
+  const auto clock = [&](const std::string& where) {
+    return job(plugin("mysqlreader", mysql.connection(), from_s,
+                      R"j("column": ["now()"], "where": ")j" + where + '"'),
+               plugin("postgresqlwriter", postgres.connection(), R"("table": ["clock"])",
+                      R"("column": ["at"])"));
+  };
+  project.add("clock", clock("at < CURDATE() AND id = ${current_date}"));
+  project.add(
+      "old",
+      job(plugin("postgresqlreader", postgres.connection(), from_s, R"("column": ["id"])"),
+          plugin("mysqlwriter", mysql.connection(), R"("table": ["old"])", R"("column": ["id"])")));
+  project.convert_and_log_in({mysql.connection(), postgres.connection(), clickhouse.connection()},
+                             {"--timezone", "Asia/Tokyo"});
+  project.environment["current_date"] = "1";
+
+  CHECK_THAT(project.succeed({"load", "direct", "by_heap", "rounded", "clock"}),
+             !Contains("rejected"));
+  for (const std::string table : {"direct", "by_heap"}) {
+    CHECK(clickhouse.lines("SELECT * FROM " + table + " ORDER BY id") ==
+          Strings{"1|7||2.34|2026-01-01 00:00:00", "2|5|x|0|1970-01-01 00:00:00"});
+    CHECK_THAT(clickhouse.value("SHOW CREATE TABLE " + table), !Contains("Nullable"));
+  }
+  CHECK(mysql.value("SELECT * FROM d") == "1|2.35|a  |true");
+  CHECK(postgres.value(
+            "SELECT count(*) FROM clock WHERE abs(extract(epoch FROM now() - at)) < 600") == "1");
+  CHECK_THAT(project.read("transforms/clock.xml"), Contains("CAST(CONVERT_TZ(now()"));
+
+  CHECK_THAT(project.fail_with(1, {"load", "old"}), Contains("MyISAM"));
+  project.write("transforms/old.xml", replace_all(project.read("transforms/old.xml"),
+                                                  "mode=", R"(engine="InnoDB" mode=)"));
+  project.succeed({"load", "old"});
+
+  Converted unclear;
+  unclear.add("recent", clock("at > NOW() - INTERVAL 1 DAY"));
+  CHECK_THAT(unclear.convert({"--timezone", "Asia/Tokyo"}).err,
+             Contains("reckons with NOW()") && Contains("UTC_TIMESTAMP()"));
+}
+
 TEST_CASE("a job's columns go by position, from any reader", "[datax]") {
   const AnyDatabase mysql(System::MariaDb);
   const AnyDatabase postgres(System::Postgres);
@@ -307,7 +377,7 @@ TEST_CASE("convert refuses all at once, and adds to a project without harm", "[d
   CHECK(project.read("transforms/first.xml") ==
         "<transform>\n"
         "  <source name=\"t\" connection=\"shop\" table=\"t\" columns=\"a\"/>\n"
-        "  <table connection=\"shop\" name=\"u\" mode=\"append\"/>\n"
+        "  <table connection=\"shop\" name=\"u\" mode=\"append\" values=\"convert\"/>\n"
         "</transform>\n");
 
   project.write("transforms/first.xml",

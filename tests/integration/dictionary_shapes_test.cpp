@@ -131,6 +131,7 @@ TEST_CASE("attributes are adjusted, added and left out", "[dictionary]") {
          <attribute name="since" type="DateTime" default="2001-02-03 04:05:06"/>
          <attribute name="label" expression="upper(name) || secret"/>
          <attribute name="price" expression="id" type="Decimal(9, 2)" default="0.5"/>
+         <attribute name="fee" expression="toDecimal32('3.3', 2)" type="String"/>
          <attribute name="day" expression="toDate32('2026-01-01') + id" default="1950-01-01"/>
          <attribute name="tags" expression="[id, id]" default="[7]"/>)xml");
   project.environment["NONE"] = " n/a <'& \\t";
@@ -145,6 +146,7 @@ TEST_CASE("attributes are adjusted, added and left out", "[dictionary]") {
   CHECK(answers("name") == R"(Ann|Bob| n/a <\'& )" + std::string(old ? "" : R"(\\t)"));
   CHECK(answers("pay", "Int64") == "90|-1|-1");
   CHECK(answers("label") == "ANNx|BOBy|");
+  CHECK(answers("fee") == "3.3|3.3|");
   CHECK(answers("price") == (old ? "1.00|2.00|0.50" : "1|2|0.5"));
   CHECK(answers("day") == "2026-01-02|2026-01-03|1950-01-01");
   CHECK(answers("tags") == "[1,1]|[2,2]|[7]");

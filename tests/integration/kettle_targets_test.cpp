@@ -163,6 +163,32 @@ TEST_CASE("numbers and flags in text columns are compared as what they say",
         Strings{"1.0|5.0|2.5|N|0.1|2200-01-01", "2.0|5.5|NULL|Y|NULL|2200-01-01"});
 }
 
+TEST_CASE("PostgreSQL's char(n) keeps its padding, and is compared without",
+          "[kettle][kettle_targets]") {
+  KettleProject project(System::Postgres);
+  project.sql(
+      {"CREATE TABLE s (code CHAR(3), shop_id CHAR(3), city CHAR(5), tint CHAR(5))",
+       "INSERT INTO s VALUES ('a', 'x', 'Ely', 'red')",
+       "CREATE TABLE d (tk INT PRIMARY KEY, version INT, since DATETIME, upto DATETIME, code "
+       "CHAR(4), shop_id CHAR(4), city TEXT, tint CHAR(6))",
+       "INSERT INTO d (tk, version) VALUES (0, 1)",
+       "INSERT INTO d SELECT 1, 1, '1900-01-01', '2200-01-01', code, shop_id, 'Ely  ', tint FROM s",
+       "CREATE TABLE fact (code CHAR(4), tk INT, tint CHAR(9))",
+       "INSERT INTO fact VALUES ('a', 1, 'red')"});
+  project.take_over(
+      "SELECT code, shop_id, city, tint FROM s",
+      {dimension("<update>Y</update>", "code code, shop_id shop_id", "",
+                 "city city Insert, tint tint Insert"),
+       "<type>InsertUpdate</type><lookup><table>fact</table>" +
+           each("key", "name field condition", "code code =") +
+           each("value", "name rename update", "code code N, tk tk Y, tint tint Y") + "</lookup>"});
+  CHECK(project.written(1) == 0);
+  project.sql({"UPDATE s SET city = 'Rye'"});
+  CHECK(project.written(2) == 2);
+  CHECK(project.written(3) == 0);
+  CHECK(project.lines("SELECT city FROM d JOIN fact USING (tk)") == Strings{"Rye  "});
+}
+
 TEST_CASE("the system date as a dimension's date makes no events", "[kettle][kettle_targets]") {
   KettleProject project(System::MariaDb);
   project.sql({"CREATE TABLE s (id INT, city VARCHAR(9))", "INSERT INTO s VALUES (1, 'York')"});

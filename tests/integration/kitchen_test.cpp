@@ -299,6 +299,28 @@ TEST_CASE("kitchen and pan take Kettle's flags and give its exit codes", "[kitch
   CHECK(slow->wait().exit_code == 1);
   CHECK(fs::is_empty(kitchen.path("tmp")));
 
+  // One file must not cut short the history that another keeps, though it may empty a table.
+  database.execute({"ALTER TABLE s ADD w INT, ADD at DATETIME DEFAULT '2026-01-01'"});
+  const auto dated = [&](const std::string& name, const std::string& field) {
+    std::string text =
+        replace_all(kitchen.read("etl/d.ktr"), "SELECT id, v", "SELECT id, at, " + field);
+    text = replace_all(replace_all(text, "<date>", "<date><name>at</name>"), "${TABLE}", "shared");
+    kitchen.write(name, replace_all(replace_all(text, ">v<", ">" + field + "<"), "<name>d<",
+                                    "<name>" + field + "<"));
+    return kitchen.run({"pan", "-file=" + name});
+  };
+  CHECK(dated("one.ktr", "v").exit_code == 0);
+  const Outcome rival = dated("two.ktr", "w");
+  CHECK_THAT(rival.out + rival.err, Contains("keeps the history of column 'v'"));
+  const std::string loading = kitchen.read("etl/d.ktr");
+  kitchen.write("empty.ktr",
+                replace_all(loading.substr(0, loading.find("<step><name>out")), "FROM s",
+                            "FROM s WHERE id = 0") +
+                    "<step><name>out</name><type>TableOutput</type><connection>db</"
+                    "connection><table>s</table><truncate>Y</truncate></step></transformation>");
+  kitchen.succeed({"pan", "-file=empty.ktr"});
+  CHECK(database.lines("SELECT id FROM s").empty());
+
   database.execute({"DROP TABLE s"});
   kitchen.write(".kettle/kettle.properties",
                 kitchen.read(".kettle/kettle.properties") + "KETTLE_TRANS_PAN_JVM_EXIT_CODE=42\n");

@@ -103,12 +103,14 @@ TEST_CASE("converted values are those that the database's own INSERT stores", "[
                                 {"INT", "NULL", "TEXT"},
                                 {"VARCHAR(9)", "'a  '", "CHAR(5)"},
                                 {"CHAR(5)", "'a'", "VARCHAR(9)"},
+
                                 {"DATE", "'1955-03-07'", "DATETIME(0)"},
                                 {"DATE", "'1955-03-07'", "TEXT"},
                                 {"DATETIME(3)", "'2020-01-31 23:59:59.7'", "DATETIME(0)"},
                                 {"DATETIME(0)", "'2020-01-31 23:00:00'", "DATE"},
                                 {"DATETIME(0)", "'1850-01-31 23:00:00'", "DATE"},
                                 {"DATETIME(0)", "'2020-01-31 23:00:00'", "TEXT"}};
+  if (system == System::Postgres) pairs.push_back({"VARCHAR(9)", "'a    '", "VARCHAR(3)"});
   if (system != System::Postgres) {
     pairs.insert(pairs.end(), {{"TEXT", "' 12.5'", "INT"},
                                {"TEXT", "'1e2'", "DOUBLE"},

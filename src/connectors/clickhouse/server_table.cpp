@@ -33,6 +33,14 @@ const Settings kWriting = {
     {"allow_suspicious_low_cardinality_types", "1"},
 };
 
+Settings with_null_rule(Settings settings, const PlainTable& rules, bool is_modern) {
+  if (!is_modern || !rules.storing.null_is_default) return settings;
+  for (const char* name : {"input_format_null_as_default",
+                           "input_format_defaults_for_omitted_fields", "insert_null_as_default"})
+    settings[name] = "1";
+  return settings;
+}
+
 bool is_local_merge_tree(const std::string& engine) {
   const std::string name = engine.substr(0, engine.find_first_of("( \n"));
   return name.ends_with("MergeTree") && !name.starts_with("Replicated") &&
@@ -156,7 +164,9 @@ void ServerTable::look() {
       const std::string& kind = column["default_type"];
       stored.generated = !kind.empty() && kind != "DEFAULT";
       if (stored.generated) expressions_[stored.name] = column["default_expression"];
-      stored.has_default = kind == "DEFAULT" || kind == "MATERIALIZED";
+      // For a NULL, an old server knows only the default of the type.
+      const bool knows_default = is_modern_ || !rules_.storing.null_is_default;
+      stored.has_default = (kind == "DEFAULT" && knows_default) || kind == "MATERIALIZED";
       stored.may_become_nullable = contains(created, kMadeByUs);
     }
   }
@@ -238,7 +248,7 @@ void ServerTable::require_all_seen(uint64_t seen, uint64_t stored) const {
 
 std::string ServerTable::run(const std::string& sql, Settings settings) const {
   settings.insert(settings_.begin(), settings_.end());
-  return patient_client().run(sql, settings);
+  return patient_client().run(sql, with_null_rule(std::move(settings), rules_, is_modern_));
 }
 
 /// One statement may copy a whole table. A read-only user is refused this client's settings.
@@ -265,7 +275,8 @@ uint64_t ServerTable::fill_in_server(const std::string& table, const RowStream& 
   // A default such as today() must not be worked out in the query's time zone.
   const bool has_defaults =
       columns_ && std::ranges::any_of(*columns_, [&](const StoredColumn& column) {
-        return column.has_default && find_named(rows.schema(), column.name) == nullptr;
+        return column.has_default && (rules_.storing.null_is_default ||
+                                      find_named(rows.schema(), column.name) == nullptr);
       });
   const std::string first = has_defaults ? make_heap(rows.schema()) : table;
   const std::string names = sql::names(names_of(rows.schema()));
@@ -303,7 +314,8 @@ uint64_t ServerTable::fill(const std::string& table, RowStream& rows) const {
     }
     std::future<void> sending =
         std::async(std::launch::async, [this, sent = std::move(body)]() mutable {
-          client_.finish(*client_.start(std::move(sent), settings_));
+          client_.finish(
+              *client_.start(std::move(sent), with_null_rule(settings_, rules_, is_modern_)));
         });
     if (overlaps) std::swap(sending, earlier);
     if (sending.valid()) sending.get();

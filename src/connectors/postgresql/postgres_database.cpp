@@ -219,7 +219,8 @@ std::string PostgresDatabase::wide_row_hash(const Schema& columns) const {
 /// An expression that prints as the field's plain type reads.
 std::string PostgresDatabase::exact(const PostgresField& field) {
   const std::string column = name(field.name);
-  if (is_postgres_scalar(field)) return column + std::string(postgres_read_cast(field));
+  if (is_postgres_scalar(field))
+    return column + std::string(postgres_read_cast(field, settings_.keeps_padding));
   return is_array(field) ? fmt::format("to_json({})", column) : column;
 }
 

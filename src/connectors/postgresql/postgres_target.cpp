@@ -8,6 +8,7 @@
 #include "connectors/postgresql/postgres_database.h"
 #include "connectors/postgresql/postgres_types.h"
 #include "connectors/sql_target.h"
+#include "connectors/table_ways.h"
 
 namespace dimsmith {
 namespace {
@@ -22,7 +23,7 @@ std::string using_clause(const std::string& column, const Type& from, const Stor
 
 class PostgresTarget : public SqlTarget {
  public:
-  explicit PostgresTarget(const Connection& connection) : database_(connection) {
+  explicit PostgresTarget(const Connection& connection) : database_(without_padding(connection)) {
     // With row_security off, a policy that would hide rows is an error. A statement that waits for
     // a lock holds up the table's readers, so it does not wait long. At the default page cost, the
     // planner would scan a whole table to update one row in a hundred.

@@ -104,11 +104,13 @@ Type postgres_type(const PostgresField& field) { return common_type(field).value
 
 bool is_postgres_scalar(const PostgresField& field) { return common_type(field).has_value(); }
 
-std::string_view postgres_read_cast(const PostgresField& field) {
+std::string_view postgres_read_cast(const PostgresField& field, bool keeps_padding) {
   switch (field.type) {
     case kFloat4: return "::float8";  // Its shortest digits may round wrongly by way of a double.
-    case kMoney: return "::numeric";
-    case kChar: return "::text";  // Drops the padding, as PostgreSQL does when it compares.
+    case kMoney:
+      return "::numeric";
+      // The cast drops the padding, as PostgreSQL does when it compares.
+    case kChar: return keeps_padding ? "" : "::text";
     default: return "";
   }
 }

@@ -13,7 +13,7 @@ Type postgres_type(const PostgresField& field);
 bool is_postgres_scalar(const PostgresField& field);
 
 /// The cast, if any, after which the field prints as its plain type reads.
-std::string_view postgres_read_cast(const PostgresField& field);
+std::string_view postgres_read_cast(const PostgresField& field, bool keeps_padding);
 
 /// Whether such a column gives back exactly what was written to it.
 bool postgres_keeps_values(const PostgresField& field);

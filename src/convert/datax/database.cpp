@@ -5,6 +5,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "convert/foreign_sql.h"
+#include "convert/query_clock.h"
 #include "project/variables.h"
 
 namespace dimsmith::datax {
@@ -144,7 +145,22 @@ std::string Endpoint::connect(const Job& job) const {
           "with --timezone");
   }
   if (login.scheme == "mysql") tag.set("zero-dates", "null");
+  if (login.scheme == "postgresql") tag.set("padding", "keep");
   return job.project.connect(tag, password);
+}
+
+std::string Endpoint::on_its_clock(const Job& job, const std::string& lead,
+                                   const std::string& sql) const {
+  std::string zone = login.connection("").get("timezone");
+  if (zone.empty()) zone = job.timezone;
+  const std::string advice = login.scheme == "mysql"
+                                 ? "write UTC_TIMESTAMP() for a TIMESTAMP, or else "
+                                   "CONVERT_TZ(UTC_TIMESTAMP(), '+00:00', @@global.time_zone)"
+                                 : "write transaction_timestamp() for a timestamptz, or else that "
+                                   "AT TIME ZONE the job's zone";
+  const std::vector<SqlToken> local =
+      with_local_clock(tokens_of(lead + sql, login.scheme), {login.scheme, zone}, advice);
+  return join(spell_each(local, std::mem_fn(&SqlToken::text)), "").substr(lead.size());
 }
 
 std::vector<Endpoint> endpoints_of(const Job& job, const Plugin& plugin) {
@@ -183,8 +199,7 @@ std::string zone_of_jvm(const Job& job) {
 std::string portable_sql(const Job& job, const std::string& given, std::string_view scheme) {
   const std::string sql = scheme == "mysql" ? with_single_quotes(given) : given;
   const std::string bare = without_quoted_text(sql);
-  for (const char* clock : {"now", "curdate", "current_date", "current_timestamp", "sysdate",
-                            "from_unixtime", "unix_timestamp"}) {
+  for (const char* clock : {"from_unixtime", "unix_timestamp"}) {
     if (find_word(bare, clock) == std::string::npos) continue;
     job.note(
         fmt::format("its SQL uses {}, and sessions on MySQL and PostgreSQL run in UTC", clock));

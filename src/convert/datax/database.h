@@ -24,6 +24,8 @@ struct Endpoint {
 
   /// Adds it to the project, and gives its name.
   std::string connect(const Job& job) const;
+  /// `sql`, which follows the words `lead` in its statement, as with_local_clock() gives it.
+  std::string on_its_clock(const Job& job, const std::string& lead, const std::string& sql) const;
 };
 
 std::vector<Endpoint> endpoints_of(const Job& job, const Plugin& plugin);

@@ -23,9 +23,9 @@ class DatabaseSources {
         fail("the reader has both 'table' and 'querySql'");
       const Tag source{.name = "source", .attributes = {{"connection", endpoint.connect(job_)}}};
       for (const std::string& query : endpoint.queries)
-        add_query(source, query, endpoint.login.scheme);
+        add_query(source, endpoint.on_its_clock(job_, "", query), endpoint.login.scheme);
       if (!endpoint.queries.empty()) continue;
-      for (const TableName& table : endpoint.tables) add_table(source, table, endpoint.login);
+      for (const TableName& table : endpoint.tables) add_table(source, table, endpoint);
     }
     parameter_.ignore({"column", "where", "splitPk", "splitFactor", "splitMode", "fetchSize",
                        "useSpecialSecret"});
@@ -82,14 +82,17 @@ class DatabaseSources {
     return join(list);
   }
 
-  void add_table(Tag source, const TableName& table, const Login& login) {
-    const std::string list = portable_sql(job_, join(parameter_["column"].texts()), login.scheme);
+  void add_table(Tag source, const TableName& table, const Endpoint& endpoint) {
+    const Login& login = endpoint.login;
+    const std::string list = endpoint.on_its_clock(
+        job_, "SELECT ", portable_sql(job_, join(parameter_["column"].texts()), login.scheme));
     if (list.empty()) fail("the reader has no 'column'");
     const std::vector<SelectItem> items = items_in(list, login.scheme);
     const bool is_all = std::ranges::any_of(items, &SelectItem::is_star);
     if (!is_all) job_.require_column_count(items.size());
-    const std::string where =
-        portable_sql(job_, std::string(trim(parameter_["where"].text())), login.scheme);
+    const std::string where = endpoint.on_its_clock(
+        job_, "WHERE ",
+        portable_sql(job_, std::string(trim(parameter_["where"].text())), login.scheme));
     std::string key = identifier_in(trim(parameter_["splitPk"].text()), login.scheme);
 
     Strings names = names_of(items);

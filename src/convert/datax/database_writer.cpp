@@ -40,6 +40,13 @@ Strings statements_of(const Job& job, const Field& field, const TableName& table
   return statements;
 }
 
+/// One that chooses rows must read the clock that the source reads.
+std::string portable_statement(const Job& job, const Endpoint& endpoint, const std::string& given) {
+  std::string sql = portable_sql(job, given, endpoint.login.scheme);
+  if (find_word(without_quoted_text(sql), "where") == std::string::npos) return sql;
+  return endpoint.on_its_clock(job, "", sql);
+}
+
 bool mentions(const std::string& statement, const std::string& name) {
   return find_word(statement, name) != std::string::npos;
 }
@@ -71,9 +78,8 @@ std::string error_limit(const Job& job) {
     return rows == "0" ? "" : rows;
   if (limit["percentage"].is_blank()) {
     job.note(
-        "it has no errorLimit, so any number of rows that do not fit go to rejects/, also those "
-        "with a NULL or with digits that their column cannot hold; take out max-errors to allow "
-        "none");
+        "it has no errorLimit, so any number of rows that do not fit go to rejects/; take out "
+        "max-errors to allow none");
     return "100%";
   }
   const double share = parse_number<double>(trim(limit["percentage"].raw())).value_or(-1);
@@ -165,14 +171,16 @@ void write_table(Job& job) {
       target.set("mode", "upsert").set("key", "*");
   });
   if (parameter["column"].texts() == Strings{"*"}) target.set("match", "position");
+  target.set("values", "convert");
   const std::string batch = Job::number(parameter["batchSize"]);
-  if (scheme.starts_with("clickhouse")) target.set("batch-rows", batch);
+  if (scheme.starts_with("clickhouse")) target.set("nulls", "default").set("batch-rows", batch);
   if (parameter["strategyOnError"].raw() != "exit")
     job.attempt([&] { target.set("max-errors", error_limit(job)); });
   for (const auto& [name, statements] : {std::pair{"before", before}, std::pair{"after", after}}) {
     for (const std::string& statement : statements) {
       job.attempt([&, element = name] {
-        target.children.push_back({.name = element, .text = portable_sql(job, statement, scheme)});
+        target.children.push_back(
+            {.name = element, .text = portable_statement(job, endpoint, statement)});
       });
     }
   }

@@ -131,6 +131,7 @@ Link connect(const Xml& xml, const std::string& schema, const Scope& scope, NewP
   }
   if (tag.get("timezone").empty()) tag.set("timezone", project.options().timezone);
   link.zone = tag.get("timezone");
+  if (link.scheme == "postgresql") tag.set("padding", "keep");
 
   // Kettle waits for ever, and nobody can edit a project that is made for one run.
   if (scope.mode() == Scope::Mode::Paste) tag.set("timeout", "168h");

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "convert/kettle/query_clock.h"
+#include "convert/query_clock.h"
 #include "data/schema.h"
 
 namespace dimsmith::kettle {
@@ -73,7 +73,8 @@ Query::Query(const Xml& step, const Link& link, const Scope& scope) : link_(link
       std::ranges::any_of(tokens_, [](const SqlToken& token) { return token.is(";"); })) {
     fail("its SQL is not one SELECT");
   }
-  tokens_ = with_local_clock(tokens_, link);
+  tokens_ = with_local_clock(tokens_, {link.scheme, link.zone},
+                             "select the time in another Table input step, and take it as a ?");
   const std::vector<Item> items = select_list();
   find_table(items);
   find_fields(items, cached_fields(step));

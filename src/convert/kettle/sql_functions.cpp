@@ -36,7 +36,8 @@ Strings functions_called_in(std::string_view sql) {
       {"collated",
        for_text_only(
            R"(replaceRegexpAll(normalizeUTF8NFD(lowerUTF8(trimRight(toString(x)))), '([a-z])\\pM+', '\\1'))")},
-      {"kettle_text", kettle_text()}};
+      {"kettle_text", kettle_text()},
+      {"unpadded", for_text_only("trimRight(toString(x))")}};
   Strings entries;
   for (const auto& [name, function] : functions) {
     if (contains(sql, name + "(")) entries.push_back(fmt::format("{} AS {}", function, name));

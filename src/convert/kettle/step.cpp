@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/digest.h"
+
 namespace dimsmith::kettle {
 namespace {
 
@@ -107,8 +109,13 @@ std::string Step::load(const Stream& rows, const std::vector<Field>& columns, Ta
                 .children = columns.empty() ? rows.write() : rows.write(columns)};
   transform.comments = {
       fmt::format("Converted from {}, step \"{}\".", ktr.file.filename().string(), name)};
+  // A table tells rival loads by their names, and each run of pan has a project of its own.
+  const bool may_have_rival =
+      ktr.scope.mode() == Scope::Mode::Paste && target.get("input") == "changes";
+  const std::string mark =
+      may_have_rival ? "_" + sha256_hex(fs::canonical(ktr.file).string()).substr(0, 6) : "";
   if (!target.name.empty()) transform.children.push_back(std::move(target));
-  transform.set("name", ktr.conversion.project.claim("transforms", wish));
+  transform.set("name", ktr.conversion.project.claim("transforms", wish + mark));
   return ktr.conversion.transforms.emplace_back(std::move(transform)).get("name");
 }
 

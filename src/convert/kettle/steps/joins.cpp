@@ -136,10 +136,11 @@ class TableLookup {
   /// The database compares the keys, unless the step loads the whole table.
   std::string as_compared(Field side, const Field& key) const {
     const bool is_cached = step_.xml.flag("cache") && step_.xml.flag("cache_load_all");
-    if (is_cached || (key.type != ValueType::String && key.type != ValueType::Unknown) ||
-        (link_.scheme != "mysql" && !link_.type.starts_with("MSSQL"))) {
+    if (is_cached || (key.type != ValueType::String && key.type != ValueType::Unknown))
       return side.sql;
-    }
+    // A char(n) is read with its padding, and compared without.
+    if (link_.scheme == "postgresql") return fmt::format("unpadded({})", side.sql);
+    if (link_.scheme != "mysql" && !link_.type.starts_with("MSSQL")) return side.sql;
     step_.ktr.conversion.project.note(fmt::format(
         "lookups on connection {} compare text as its database's usual collations do", link_.name));
     if (key.type == ValueType::String && side.type == ValueType::Unknown)

@@ -9,8 +9,10 @@ namespace {
 
 std::string listed(const std::vector<Field>& columns) { return literally(join(names_of(columns))); }
 
-std::string loosely(const Field& field) {
-  return fmt::format("lowerUTF8(trimRight(toString({})))", field.sql);
+/// As MySQL compares any text, or PostgreSQL a char(n).
+std::string loosely(const Field& field, const Link& link) {
+  const std::string text = fmt::format("trimRight(toString({}))", field.sql);
+  return link.scheme == "mysql" ? fmt::format("lowerUTF8({})", text) : text;
 }
 
 }  // namespace
@@ -65,6 +67,7 @@ std::string Warehouse::load(const Stream& rows, const std::vector<Field>& column
       target.attributes.begin(),
       {{"connection", link_.name}, {target.name == "table" ? "name" : "table", literally(table_)}});
   target.set("values", "convert").set("empty", "null");
+  if (target.name == "table" && link_.scheme == "mysql") target.set("engine", "InnoDB");
   return step_.load(rows, columns, std::move(target), table_);
 }
 
@@ -84,8 +87,9 @@ std::string Warehouse::upsert(const Stream& rows, const std::vector<Field>& keys
 }
 
 /// What was just loaded has each key, so there a miss can only be the collation's doing.
-Stream Warehouse::rows_that_ignore_case(const Search& search) const {
+Stream Warehouse::loosely_compared_rows(const Search& search) const {
   if (!search.loaded.attributes.empty()) return step_.read(search.loaded, table_);
+  if (link_.scheme != "mysql") return step_.read_table(link_, table_);
   Strings tests;
   for (const Field& key : search.keys) {
     if (!is_hardly_text(key))
@@ -105,8 +109,11 @@ std::vector<Value> Warehouse::look_up(Stream& rows, const Search& search,
       for (Field key : search.keys) {
         Field stored = right.field(key.name);
         if (is_loose && !is_hardly_text(key)) {
-          stored.sql = loosely(stored);
-          key.sql = loosely(key);
+          stored.sql = loosely(stored, link_);
+          key.sql = loosely(key, link_);
+        } else if (link_.scheme == "postgresql" && key.type == ValueType::Unknown &&
+                   is_hardly_text(key)) {
+          for (Field* side : {&stored, &key}) side->sql = fmt::format("unpadded({})", side->sql);
         }
         conditions.push_back(search.nulls_match ? same(key, stored) : key.sql + " = " + stored.sql);
       }
@@ -120,9 +127,11 @@ std::vector<Value> Warehouse::look_up(Stream& rows, const Search& search,
                 false);
   std::vector<Value> values;
   for (const std::string& name : columns) values.push_back(exact.field(name));
-  if (link_.scheme != "mysql" || std::ranges::all_of(search.keys, is_hardly_text)) return values;
+  if (!has({"mysql", "postgresql"}, link_.scheme) ||
+      std::ranges::all_of(search.keys, is_hardly_text))
+    return values;
 
-  const Stream loose = join_with(rows_that_ignore_case(search), true);
+  const Stream loose = join_with(loosely_compared_rows(search), true);
   const std::string found = values.front().sql;
   for (size_t i = 0; i < values.size(); ++i) {
     const std::string other = loose.field(columns[i]).sql;

@@ -40,7 +40,7 @@ class Warehouse {
   std::vector<Value> look_up(Stream& rows, const Search& search, const Strings& columns) const;
 
  private:
-  Stream rows_that_ignore_case(const Search& search) const;
+  Stream loosely_compared_rows(const Search& search) const;
 
   const Step& step_;
   Link link_;
