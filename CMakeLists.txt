@@ -71,6 +71,8 @@ embed_files(dimsmith example_project.inc
   dimsmith.xml transforms/customers.xml dictionaries/customers.xml
   samples/crm/customer.csv samples/crm/address.csv samples/crm/city.csv)
 
+include(cmake/Packaging.cmake)
+
 add_executable(slow_link EXCLUDE_FROM_ALL bench/tools/slow_link.cpp)
 add_executable(mock_kafka EXCLUDE_FROM_ALL bench/tools/mock_kafka.cpp)
 target_link_libraries(mock_kafka PRIVATE ${RDKAFKA_LIBRARY})

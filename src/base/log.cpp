@@ -1,6 +1,7 @@
 #include "base/log.h"
 
 #include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "base/log_sink.h"
@@ -8,6 +9,20 @@
 
 namespace dimsmith::log {
 namespace {
+
+class PrintingSink : public spdlog::sinks::base_sink<std::mutex> {
+ public:
+  std::function<void(Level, std::string_view)> printer;
+
+ protected:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    printer(static_cast<Level>(message.level - spdlog::level::debug),
+            {line.data(), line.size() - 1});
+  }
+  void flush_() override {}
+};
 
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
@@ -33,7 +48,14 @@ std::string_view label(Level level) {
 
 void set_level(Level lowest) {
   logger().set_level(to_spdlog(lowest));
-  if (lowest == Level::Debug) logger().set_pattern("%T.%e %v", spdlog::pattern_time_type::utc);
+  logger().set_pattern(lowest == Level::Debug ? "%T.%e %v" : "%v", spdlog::pattern_time_type::utc);
+}
+
+void print_with(std::function<void(Level, std::string_view)> printer) {
+  const auto sink = std::make_shared<PrintingSink>();
+  sink->printer = std::move(printer);
+  logger().sinks() = {sink};
+  set_level(static_cast<Level>(logger().level() - spdlog::level::debug));
 }
 
 void divert(std::function<void(Level, std::string_view)> sink) { diversion = std::move(sink); }

@@ -11,4 +11,8 @@ namespace dimsmith::log {
 /// before any thread logs. `sink` must be thread-safe.
 void divert(std::function<void(Level, std::string_view)> sink);
 
+/// From now on `printer` writes the lines that stderr would get, which come without their last line
+/// break and one at a time. Call it before any thread logs.
+void print_with(std::function<void(Level, std::string_view)> printer);
+
 }  // namespace dimsmith::log

@@ -21,6 +21,7 @@ const std::vector<Option> kGlobalOptions = {
     {"json", "", "prints the result as one JSON object"},
     {"quiet,q", "", "prints only warnings and errors on stderr"},
     {"verbose,v", "", "logs each step with its time"},
+    {"log-format", "text|json", "json makes each line on stderr an object"},
     {"help,h", "", "shows this help"},
     {"version", "", "shows the version"},
 };
@@ -59,14 +60,13 @@ void parse_with(const std::vector<Option>& options, bool strict, const Strings& 
       .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
       .extra_style_parser(negative_number)
       .allow_unregistered();
-  invocation.arguments.clear();
-  invocation.options.clear();
+  Invocation parsed;
   try {
     for (const po::option& found : parser.run().options) {
       if (found.position_key >= 0) {
-        invocation.arguments.push_back(found.value.at(0));
+        parsed.arguments.push_back(found.value.at(0));
       } else if (!found.unregistered) {
-        invocation.options[found.string_key].push_back(join(found.value));
+        parsed.options[found.string_key].push_back(join(found.value));
       } else if (strict) {
         const Strings known = spell_each(
             options, [](const Option& option) { return "--" + split(option.name, ',').front(); });
@@ -77,6 +77,8 @@ void parse_with(const std::vector<Option>& options, bool strict, const Strings& 
   } catch (const po::error& error) {
     fail_usage("{}", error.what());
   }
+  invocation.arguments = std::move(parsed.arguments);
+  invocation.options = std::move(parsed.options);
 }
 
 /// Whether a word after these would be the command's name.
@@ -87,11 +89,13 @@ bool follows_only_options(const std::vector<Option>& options, Strings words) {
   return parsed.arguments == Strings{"?"};
 }
 
+}  // namespace
+
+const std::vector<Option>& global_options() { return kGlobalOptions; }
+
 std::string usage_line(const Command& command) {
   return std::string(trim(fmt::format("{} {}", command.name, command.arguments)));
 }
-
-}  // namespace
 
 const Command* parse_command_line(const Strings& words, Invocation& invocation) {
   // The command's name says which options there are, so a first pass with all of them finds it.
@@ -139,21 +143,20 @@ const Command* parse_command_line(const Strings& words, Invocation& invocation) 
 std::string help_text(const Command* command) {
   std::ostringstream text;
   if (command == nullptr) {
-    text << "dimsmith loads slowly-changing dimensions and keeps ClickHouse dictionaries right.\n\n"
-            "Usage: dimsmith [OPTIONS] COMMAND [ARGUMENTS]\n\nCommands:\n";
+    text << fmt::format("dimsmith {}.\n\nUsage: dimsmith {}\n\nCommands:\n", kPurpose, kSynopsis);
+    size_t width = 0;
+    for (const Command& each : all_commands()) width = std::max(width, usage_line(each).size());
     for (const Command& each : all_commands()) {
-      text << fmt::format("  {:<24}{}\n", usage_line(each), each.summary);
+      text << fmt::format("  {:<{}}  {}\n", usage_line(each), width, each.summary);
     }
   } else {
     text << fmt::format("dimsmith {} {}.\n\nUsage: dimsmith [OPTIONS] {}\n", command->name,
                         command->summary, usage_line(*command));
     if (!command->options.empty()) text << '\n' << describe("Options", command->options);
   }
-  text
-      << '\n'
-      << describe("Global options", kGlobalOptions)
-      << "\nExit codes: 0 done, 1 failed or refused, 2 bad usage or project file, 3 loaded but not "
-         "published.\n";
+  text << '\n'
+       << describe("Global options", kGlobalOptions)
+       << fmt::format("\nExit codes: {}.\n", kExitCodes);
   return text.str();
 }
 

@@ -24,12 +24,13 @@ extern const Command kDescribe;
 extern const Command kConvert;
 extern const Command kKitchen;
 extern const Command kPan;
+extern const Command kUsage;
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
       kInit,      kCheck,   kPlan,     kRun,     kLoad,    kPublish, kConfig, kServe,
       kStatus,    kHistory, kUndo,     kErase,   kSql,     kExport,  kImport, kPing,
-      kDatabases, kTables,  kDescribe, kConvert, kKitchen, kPan};
+      kDatabases, kTables,  kDescribe, kConvert, kKitchen, kPan,     kUsage};
   return commands;
 }
 

@@ -21,17 +21,19 @@ void add_password(const Invocation& invocation, Connection& connection) {
     forbid(invocation, {"password-file"}, "cannot go with a password in the URL");
   } else if (const auto file = invocation.value("password-file")) {
     connection.password = read_password_file(fs::current_path(), fs::absolute(*file));
-  } else if (const char* password = std::getenv("DIMSMITH_PASSWORD")) {
+  } else if (const char* password = std::getenv(kPasswordVariable)) {
     connection.password = password;
     register_secret(password);
   }
 }
 
-Connection from_url(const Invocation& invocation, const std::string& url) {
-  Connection connection = with_context(
-      "--on", [&] { return connection_from_url(url, invocation.folder(), invocation.has("tls")); });
+Connection from_url(const Invocation& invocation, const std::string& option) {
+  const std::string url = invocation.value(option).value_or("");
+  Connection connection = with_context("--" + option, [&] {
+    return connection_from_url(url, invocation.folder(), invocation.has("tls"));
+  });
   connection.name = connection.scheme;
-  connection.origin = "--on";
+  connection.origin = "--" + option;
   if (connection.host.empty())
     forbid(invocation, {"tls", "ca-file"}, "does not apply to " + connection.scheme);
   if (!connection.tls) forbid(invocation, {"ca-file"}, "needs --tls");
@@ -59,7 +61,7 @@ Connection choose(Invocation& invocation) {
     forbid(invocation, {"password-file", "tls", "ca-file", "schema", "database-timezone"},
            "goes only with a URL; a named connection has its attributes in dimsmith.xml");
   }
-  Connection connection = is_url ? from_url(invocation, on) : invocation.project().connection(on);
+  Connection connection = is_url ? from_url(invocation, "on") : invocation.project().connection(on);
   if (const auto timeout = invocation.value("timeout")) {
     const std::optional<Micros> time = parse_duration(*timeout);
     if (!time || *time > 7 * kDay)
@@ -73,18 +75,34 @@ Connection choose(Invocation& invocation) {
 
 }  // namespace
 
+std::vector<Option> with_url_options(std::vector<Option> options) {
+  options.insert(
+      options.end(),
+      {
+          {"password-file", "FILE", "holds a URL's password (default: $DIMSMITH_PASSWORD)"},
+          {"tls", "", "encrypts a URL's connection, and verifies the server"},
+          {"ca-file", "FILE", "the certificates to trust for a URL (default: the system's)"},
+          {"schema", "NAME", "a PostgreSQL URL's schema"},
+          {"database-timezone", "ZONE",
+           "the zone of a URL's date-times without one (default: UTC)"},
+      });
+  return options;
+}
+
 std::vector<Option> with_connection_options(const std::vector<Option>& others) {
-  std::vector<Option> options = {
-      {"on", "CONN", "a connection's name, or a URL"},
-      {"password-file", "FILE", "holds a URL's password (default: $DIMSMITH_PASSWORD)"},
-      {"tls", "", "encrypts a URL's connection, and verifies the server"},
-      {"ca-file", "FILE", "the certificates to trust for a URL (default: the system's)"},
-      {"schema", "NAME", "a PostgreSQL URL's schema"},
-      {"database-timezone", "ZONE", "the zone of a URL's date-times without one (default: UTC)"},
-      {"timeout", "TIME", "the longest that the server may stay silent (default: 5m)"},
-  };
+  std::vector<Option> options = with_url_options({{"on", "CONN", "a connection's name, or a URL"}});
+  options.push_back(
+      {"timeout", "TIME", "the longest that the server may stay silent (default: 5m)"});
   options.insert(options.end(), others.begin(), others.end());
   return options;
+}
+
+Connection connection_at_url(const Invocation& invocation, const std::string& option) {
+  try {
+    return from_url(invocation, option);
+  } catch (const Error& error) {
+    fail_usage("{}", error.what());
+  }
 }
 
 Connection chosen_connection(Invocation& invocation) {

@@ -14,6 +14,7 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/secrets.h"
+#include "cli/terminal.h"
 #include "connectors/clickhouse/remote_engine.h"
 #include "engine/embedded_engine.h"
 
@@ -35,6 +36,7 @@ fs::path scratch_until_finish() {
 
 void print(std::string_view text) {
   if (prints_to_log) return log::write(log::Level::Info, trim(text));
+  const auto room = make_room_for(text, STDOUT_FILENO);
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail("cannot write the output: {}", std::generic_category().message(errno));
   }
@@ -51,9 +53,11 @@ bool print_for_reader(std::string_view text) {
   }
 }
 
-void print_json(const Json& object) {
-  print(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+std::string json_line(const Json& object) {
+  return object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
+
+void print_json(const Json& object) { print(json_line(object)); }
 
 void print_error(std::string_view message, bool json) {
   log::write(log::Level::Error, message);
@@ -76,6 +80,7 @@ void report_interrupts_with(std::function<Exit()> report) {
 }
 
 void finish(Exit code) {
+  remove_bars();
   clickhouse::close_remote_engines();
   remove_embedded_engine_files();
   if (const ScratchFolder* folder = scratch) folder->remove();

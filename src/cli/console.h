@@ -20,6 +20,7 @@ bool print_for_reader(std::string_view text);
 void print_to_log();
 /// One object on one line. Pass an error through redact() before putting it in.
 void print_json(const Json& object);
+std::string json_line(const Json& object);
 /// Reports the failure of a whole command, on stderr and also as an object under --json.
 void print_error(std::string_view message, bool json);
 

@@ -5,6 +5,7 @@
 
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/meter.h"
 #include "cli/connection_options.h"
 #include "cli/console.h"
 #include "cli/format_options.h"
@@ -84,15 +85,21 @@ Exit run_import(Invocation& invocation) {
         {column.name, column.holds_whole_type ? Type::parse(column.declared) : column.type});
   }
 
+  Meter meter("importing");
   Counts counts;
   std::optional<Uninterrupted> committing;
   bool is_fresh = true;
   const auto write = [&](RowStream& rows) {
     if (!std::exchange(is_fresh, false)) open();
     Rejects none({}, {});
-    counts =
-        copy->write(std::make_unique<FunctionStream>(rows.schema(), [&] { return rows.next(); }),
-                    none, [&] { committing.emplace(); });
+    meter.set(0);
+    const auto next = [&] {
+      std::optional<Batch> batch = rows.next();
+      if (batch) meter.add(batch->rows);
+      return batch;
+    };
+    counts = copy->write(std::make_unique<FunctionStream>(rows.schema(), next), none,
+                         [&] { committing.emplace(); });
   };
   try {
     stream_file(*engine, source, rules, write);

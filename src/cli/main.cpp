@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "base/log.h"
 #include "cli/command_line.h"
 #include "cli/console.h"
+#include "cli/log_format.h"
 #include "data/schema.h"
 
 namespace dimsmith::cli {
@@ -16,8 +16,20 @@ void print_text_or_json(const Invocation& invocation, const char* key, const std
   invocation.json() ? print_json({{key, value}}) : print(text);
 }
 
+/// A mistake in the words is logged in the format that they ask for.
+const Command* read_command_line(const Strings& words, Invocation& invocation) {
+  try {
+    return parse_command_line(words, invocation);
+  } catch (const Error&) {
+    set_up_logging(invocation);
+    throw;
+  }
+}
+
 Exit dispatch(const Strings& words, Invocation& invocation) {
-  const Command* command = parse_command_line(words, invocation);
+  const Command* command = read_command_line(words, invocation);
+  // Such a command logs in a way of its own.
+  if (command == nullptr || !command->has_own_flags) set_up_logging(invocation);
   if (invocation.has("version")) {
     print_text_or_json(invocation, "version", version_line(), DIMSMITH_VERSION);
     return Exit::Done;
@@ -27,8 +39,6 @@ Exit dispatch(const Strings& words, Invocation& invocation) {
     return Exit::Done;
   }
   if (command == nullptr) fail_usage("no command given; 'dimsmith --help' lists them");
-  if (invocation.has("quiet")) log::set_level(log::Level::Warning);
-  if (invocation.has("verbose")) log::set_level(log::Level::Debug);
   return command->run(invocation);
 }
 

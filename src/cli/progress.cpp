@@ -7,7 +7,10 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "cli/console.h"
+#include "cli/log_format.h"
 #include "cli/report_text.h"
+#include "cli/summary_table.h"
+#include "cli/terminal.h"
 
 namespace dimsmith::cli {
 
@@ -32,6 +35,7 @@ Exit Progress::exit_code() const {
 }
 
 Progress::Progress(bool json) : json_(json) {
+  if (!json && logs_json()) print_to_log();
   report_interrupts_with([this] { return interrupt(); });
 }
 
@@ -161,6 +165,8 @@ Exit Progress::interrupt() {
 
 Exit Progress::finish() {
   const std::lock_guard lock(mutex_);
+  if (!json_ && prints_to_terminal() && !std::exchange(finished_, true))
+    print(summary_table(report_));
   if (json_ && !std::exchange(finished_, true)) {
     Json object = {{"transforms", Json::array()}, {"dictionaries", Json::array()}};
     for (const auto& each : report_.transforms) object["transforms"].push_back(to_json(each));

@@ -12,18 +12,6 @@
 namespace dimsmith::cli {
 namespace {
 
-std::string_view name_of(PublishStatus status) {
-  switch (status) {
-    case PublishStatus::Unchanged: return "unchanged";
-    case PublishStatus::Written: return "written";
-    case PublishStatus::Reloaded: return "reloaded";
-    case PublishStatus::Leftover: return "leftover";
-    case PublishStatus::Pruned: return "pruned";
-    case PublishStatus::Planned: return "planned";
-    default: return "failed";
-  }
-}
-
 std::string to_text(const ChangedKey& example) {
   const Strings values = spell_each(example.values, [&](const ChangedKey::Value& value) {
     const std::string before = show_value_or_null(value.before);
@@ -105,6 +93,18 @@ Json to_json(const ConfigPlan& config) {
 }
 
 }  // namespace
+
+std::string_view name_of(PublishStatus status) {
+  switch (status) {
+    case PublishStatus::Unchanged: return "unchanged";
+    case PublishStatus::Written: return "written";
+    case PublishStatus::Reloaded: return "reloaded";
+    case PublishStatus::Leftover: return "leftover";
+    case PublishStatus::Pruned: return "pruned";
+    case PublishStatus::Planned: return "planned";
+    default: return "failed";
+  }
+}
 
 std::string to_text(const Counts& counts) {
   return fmt::format("{} read, {} inserted, {} versioned, {} overwritten, {} closed, {} unchanged",

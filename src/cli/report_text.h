@@ -9,6 +9,8 @@
 /// How reports read, for people and under --json.
 namespace dimsmith::cli {
 
+std::string_view name_of(PublishStatus status);
+
 /// Whole lines, for one that did not fail.
 std::string to_text(const TransformReport& report);
 std::string to_text(const DictionaryReport& report);

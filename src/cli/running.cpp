@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/meter.h"
 #include "base/size.h"
 #include "engine/embedded_engine.h"
 #include "pipeline/job_contents.h"
@@ -107,6 +108,7 @@ void publish_all(Workspace& workspace, const Strings& dictionaries, const Publis
     DictionaryReport report{.name = name};
     std::string from;
     report.attempt([&] {
+      const Meter meter("dictionary " + name);
       from = workspace.project.dictionary(name).from;
       if (!progress.has_failed(from)) report = step(workspace, name, options);
     });

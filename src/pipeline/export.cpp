@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "connectors/clickhouse/clickhouse_database.h"
 #include "connectors/registry.h"
+#include "data/metered_stream.h"
 #include "engine/formatting.h"
 #include "engine/sql.h"
 #include "pipeline/export_format.h"
@@ -44,7 +45,8 @@ uint64_t Export::run(const std::string& select, std::optional<uint64_t> max_rows
   ExportFormat format(format_, rows_->schema(), marks_utc_);
   for (const auto& [name, value] : settings_) format.needed.erase(name);
   engine->set(format.needed);
-  return format_rows(engine, *rows_, format.name, max_rows, sink);
+  MeteredStream metered(*rows_, "exporting");
+  return format_rows(engine, metered, format.name, max_rows, sink);
 }
 
 /// Gives nothing, and does nothing, if the server cannot write or count these rows.
@@ -67,9 +69,11 @@ std::optional<uint64_t> Export::pass_through(const std::string& select, const Ou
   }
   if (!counter.knows_format()) wanted.emplace("wait_end_of_query", "1");
 
+  Meter meter("exporting");
   clickhouse::Answer answer = server.output_of(select, format.name, wanted);
   answer.pass_to([&](std::string_view piece) {
     counter.look_at(piece);
+    meter.set(counter.rows());
     sink(piece);
   });
   if (!counter.at_end_of_row()) answer.fail_as_garbled();

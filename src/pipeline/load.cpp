@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/log.h"
+#include "base/meter.h"
 #include "engine/embedded_engine.h"
 #include "pipeline/claims.h"
 #include "pipeline/copy_job.h"
@@ -108,6 +109,7 @@ class Worker {
     const Transform& transform = *job.transform;
     const auto last_moment = [&] { committing.emplace(); };
     if (transform.has_topic() && !read_topics(job)) return;
+    const Meter meter("transform " + transform.name);
     if (job.copy) {
       const auto rows_of = [&](const Transform& part) {
         const bool is_bare = !job.topics.empty() && part.select.empty() && part.checks.empty();

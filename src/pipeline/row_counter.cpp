@@ -73,7 +73,7 @@ void RowCounter::look_at(std::string_view text) {
 
 uint64_t RowCounter::rows() const {
   constexpr std::string_view kEmptyArray = "[\n\n]\n";
-  if (format_.name == "json") return bytes_ <= kEmptyArray.size() ? 0 : lines_ - 2;
+  if (format_.name == "json") return bytes_ <= kEmptyArray.size() || lines_ < 2 ? 0 : lines_ - 2;
   return lines_ - std::min<uint64_t>(lines_, format_.is_delimited() && format_.header ? 1 : 0);
 }
 

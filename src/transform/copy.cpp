@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/meter.h"
 #include "connectors/clickhouse/native_rows.h"
 #include "data/flow.h"
 #include "data/function_stream.h"
@@ -150,6 +151,8 @@ Table Copy::prepare(Engine& session, RowStream& rows, uint64_t& unchanged) {
 
 TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
                                         const std::function<void()>& last_moment) {
+  Meter meter((options_.access == Access::Write ? "writing " : "planning ") +
+              show_value(table_.name));
   const Evolution evolution = evolution_for(rows.fits());
   ddl_ = writer_->ddl(evolution);
   for (const auto& [from, to] : evolution.changed) {
@@ -170,6 +173,7 @@ TableWriter::Outcome Copy::write_fitted(Fitting& rows, Rejects& rejects,
   FunctionStream judged(rows.schema(), [&] {
     std::optional<Batch> batch = first ? std::exchange(first, {}) : rows.next();
     if (!batch) rejects.conclude(rows.rows_read() + rejected_earlier_);
+    if (batch) meter.add(batch->rows);
     return batch;
   });
   if (position_) writer_->set_position(*position_);

@@ -7,6 +7,7 @@
 #include "connectors/registry.h"
 #include "data/flow.h"
 #include "data/function_stream.h"
+#include "data/metered_stream.h"
 #include "data/numbered_rows.h"
 
 namespace dimsmith {
@@ -216,9 +217,13 @@ RowStreamPtr DatabaseReader::open(const Reading& reading,
   std::erase_if(wanted,
                 [&](const Column& column) { return !reading.needed.contains(column.name); });
   const Source& source = *reading.source;
+  const auto paced = [&](RowStreamPtr rows) {
+    return std::make_unique<MeteredStream>(
+        throttled(std::move(rows), source.max_rate.rows, source.max_rate.bytes),
+        "reading " + show_value(source.name));
+  };
   if (is_on_engines_server_) {
-    return throttled(connections->front()->read(wanted, reading.from(), connection_.zone),
-                     source.max_rate.rows, source.max_rate.bytes);
+    return paced(connections->front()->read(wanted, reading.from(), connection_.zone));
   }
   const size_t readers = std::min<size_t>(connections->size(), source.parallel);
   // More ranges than readers even out a column whose values are not spread evenly.
@@ -235,8 +240,7 @@ RowStreamPtr DatabaseReader::open(const Reading& reading,
       return next < froms.size() ? (*connections)[i]->read(wanted, froms[next], zone) : nullptr;
     });
   }
-  return throttled(read_ahead(wanted, std::move(supplies)), source.max_rate.rows,
-                   source.max_rate.bytes);
+  return paced(read_ahead(wanted, std::move(supplies)));
 }
 
 }  // namespace dimsmith

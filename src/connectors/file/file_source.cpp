@@ -6,6 +6,7 @@
 #include "connectors/file/joined_rows.h"
 #include "connectors/file/text_table.h"
 #include "connectors/file/typed_file.h"
+#include "data/metered_stream.h"
 #include "data/numbered_rows.h"
 #include "project/file_options.h"
 
@@ -36,7 +37,9 @@ Table read_file_source(Engine& engine, const Source& source, Rejects* rejects,
       .earlier = earlier,
       .rejects = rejects != nullptr && rejects->are_allowed() ? rejects : nullptr};
   Table table;
-  stream_file(engine.local(), source, rules, [&](RowStream& rows) {
+  stream_file(engine.local(), source, rules, [&](RowStream& read) {
+    MeteredStream metered(read, "reading " + show_value(source.name));
+    RowStream& rows = metered;
     FunctionStream counted = numbered(rows);
     table = engine.stage(source.row_number.empty() ? rows : counted);
   });
