@@ -26,7 +26,6 @@ std::string widened(const Table& table, const Schema& columns,
                     const clickhouse::ColumnDefaults& defaults) {
   if (sql::structure(table.schema) == sql::structure(columns)) return "SELECT * FROM " + table.from;
   Strings defaulted;
-  std::string guards = "1";
   const Strings values = spell_each(columns, [&](const Column& column) {
     const auto found = std::ranges::find(table.schema, column.name, &Column::name);
     if (found == table.schema.end()) {
@@ -37,18 +36,10 @@ std::string widened(const Table& table, const Schema& columns,
     }
     const Conversion wider = convert(raw_column(static_cast<size_t>(found - table.schema.begin())),
                                      found->type, column.type);
-    if (!wider.lossy.empty() && column.type.kind == Kind::Float) {
-      guards += fmt::format(
-          " AND NOT throwIf(ifNull({}, 0), {})", wider.lossy,
-          sql::text(fmt::format(
-              "field '{}' holds fractions and very long whole numbers; declare its <column>",
-              column.name)));
-    }
     return sql::cast(wider.value, column.type);
   });
   std::string select = sql::renamed(
-      fmt::format("SELECT {} FROM {} WHERE {}", join(values), by_position(table), guards),
-      names_of(columns));
+      fmt::format("SELECT {} FROM {}", join(values), by_position(table)), names_of(columns));
   if (defaulted.empty()) return select;
   return fmt::format("SELECT * REPLACE ({}) FROM ({})", join(defaulted), select);
 }

@@ -209,6 +209,12 @@ TEST_CASE("a field that is left out gets its column's DEFAULT, and no guess bend
   CHECK(project.to.lines("SELECT id, c, n, mixed, huge FROM t WHERE id < 6 ORDER BY id") ==
         Strings{"1|none|10|NULL|NULL", "2|x|NULL|NULL|NULL", "3|none|1|NULL|NULL",
                 "4|none|40|9007199254740993|1e400", "5|none|50|1.5|NULL"});
+  // These two are decoded apart.
+  project.kafka.send_all(
+      {R"({"id":8,"c":"","apart":1.5})", R"({"id":9,"apart":9007199254740993})"});
+  project.load();
+  CHECK(project.to.lines("SELECT apart FROM t WHERE id > 7 ORDER BY id") ==
+        Strings{"1.5", "9007199254740993"});
 }
 
 TEST_CASE("JSON's spellings of numbers and times are read, and no value is bent", "[kafka]") {

@@ -63,7 +63,7 @@ void JsonFields::look_at(std::string_view object) {
     if (field.refuses_null && member.value().front() == 'n')
       reject("field '{}' holds null, which its column does not allow", member.key());
     ++field.count;
-    if (field.is_guessed && is_long_integer(member.value())) field.has_long_integer = true;
+    if (field.is_guessed && is_long_integer(member.value())) field.shape.has_long_integer = true;
     const bool is_news = field.is_plain && !is_plainly_of(field.expected, member.value());
     if (is_news || !field.is_in_a_good_object)
       news_.emplace_back(place, is_news ? member.value() : "");
@@ -84,10 +84,6 @@ std::vector<Shape> JsonFields::fields() const {
   for (const Field& field : fields_) {
     if (!field.is_in_a_good_object) continue;
     found.push_back(field.shape);
-    if (field.has_long_integer && field.shape.type.kind == Kind::Float) {
-      found.back().type = guess_type(R"("text")");
-      continue;
-    }
     const Type type = field.expected.natural_type();
     const bool may_be_absent =
         type.nullable || type.kind == Kind::Nested || columns_.is_filled(field.shape.name);

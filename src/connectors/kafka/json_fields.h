@@ -27,7 +27,6 @@ class JsonFields {
     bool is_plain = true;  ///< All of its values so far are plainly of that.
     uint64_t count = 0;
     bool is_guessed = false;
-    bool has_long_integer = false;
     bool refuses_null = false;
     bool is_in_a_good_object = false;
     uint64_t last_object = 0;

@@ -29,6 +29,7 @@ struct Shape {
 
   /// A type in which the engine can read all of the field's JSON values at hand, with no test.
   std::string plain_as;
+  bool has_long_integer = false;  ///< Among those values is one that a Float64 may not hold.
 
   static Shape scalar(Type type, std::string wire = "", Meaning meaning = {});
   static Shape array(Shape element);

@@ -80,6 +80,8 @@ Schema TopicColumns::learn(const std::vector<Shape>& fields) {
   }
   for (const Shape& field : fields) {
     if (!takes(field.name)) continue;
+    if (field.has_long_integer && !has(with_long_integers_, field.name))
+      with_long_integers_.push_back(field.name);
     auto column = std::ranges::find(seen_, field.name, &Column::name);
     if (column != seen_.end()) {
       column->type = settled(common_type(column->type, field.natural_type()));
@@ -91,6 +93,10 @@ Schema TopicColumns::learn(const std::vector<Shape>& fields) {
     }
     seen_.push_back({field.name, settled(field.natural_type())});
     if (!is_first) allow_null(seen_.back().type);
+  }
+  for (Column& column : seen_) {
+    if (column.type.kind == Kind::Float && has(with_long_integers_, column.name))
+      column.type = common_type(column.type, Type::text());
   }
   return columns();
 }

@@ -47,6 +47,7 @@ class TopicColumns {
   bool may_widen_table_;
   mutable std::mutex mutex_;
   Schema seen_;
+  Strings with_long_integers_;
 };
 
 }  // namespace dimsmith::kafka
