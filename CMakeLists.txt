@@ -67,6 +67,7 @@ add_executable(dimsmith ${cli_sources})
 target_link_libraries(dimsmith PRIVATE dimsmith_core Boost::program_options)
 set_source_files_properties(src/cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS DIMSMITH_VERSION="${PROJECT_VERSION}")
+embed_files(dimsmith status_assets.inc src/server/status.css src/server/icon.svg)
 embed_files(dimsmith example_project.inc
   dimsmith.xml transforms/customers.xml dictionaries/customers.xml
   samples/crm/customer.csv samples/crm/address.csv samples/crm/city.csv)

@@ -12,10 +12,12 @@
 namespace dimsmith::cli {
 namespace {
 
-/// Logs each batch, and keeps the sums for the report at the end.
+/// Logs and records each batch, and keeps the sums for the report at the end.
 class Totals {
  public:
-  explicit Totals(const Strings& transforms) {
+  Totals(const Project& project, const Strings& transforms) : followed_(transforms) {
+    journal_.open(project);
+    journal_.expect(followed_, {});
     for (const std::string& name : transforms) totals_.transforms.push_back({.name = name});
   }
 
@@ -32,12 +34,16 @@ class Totals {
       sum.rejected += table.rejected;
       if (table.rejected > 0) sum.rejects_file = table.rejects_file;
     }
+    journal_.add(batch);
+    if (!batch.error.empty()) std::erase(followed_, batch.name);
+    journal_.expect(followed_, {});
     if (batch.error.empty()) return log::info("{}", trim(to_text(batch)));
     log::warn("transform '{}' has stopped: {}", batch.name, batch.error);
   }
 
   void add(const DictionaryReport& report) {
     const std::lock_guard lock(mutex_);
+    journal_.add(report);
     DictionaryReport* last = find_named(totals_.dictionaries, report.name);
     (last != nullptr ? *last : totals_.dictionaries.emplace_back()) = report;
     if (report.error.empty()) return log::info("{}", trim(to_text(report)));
@@ -47,6 +53,7 @@ class Totals {
   /// No batch is counted after this.
   Exit finish(Progress& progress, size_t first_place) {
     mutex_.lock();
+    journal_.close();
     for (TransformReport& report : totals_.transforms) {
       report.place = first_place++;
       progress.add(report);
@@ -58,6 +65,8 @@ class Totals {
  private:
   std::mutex mutex_;
   RunReport totals_;
+  Strings followed_;  ///< Those that have not stopped.
+  Journaling journal_;
 };
 
 }  // namespace
@@ -77,6 +86,7 @@ Exit follow(Invocation& invocation, Selection selection) {
   const RunOptions options = run_options(invocation, RunOptions::Depth::Load);
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
+  progress.keep_journal(project);
   progress.expect(selection.transforms, selection.dictionaries);
   size_t reported = 0;
   run_transforms(workspace, selection.transforms, options, [&](const TransformReport& report) {
@@ -86,7 +96,8 @@ Exit follow(Invocation& invocation, Selection selection) {
   publish_all(workspace, selection.dictionaries, publishing, progress);
   workspace.results.clear();
 
-  Totals totals(followed);
+  progress.close_journal();  // It gets each batch, and not their sums.
+  Totals totals(project, followed);
   report_interrupts_with([&] { return totals.finish(progress, reported); });
   follow_topics(workspace, followed, options, publishing,
                 {[&](const TransformReport& report) { totals.add(report); },

@@ -42,6 +42,7 @@ Exit run_job(Invocation& invocation, const std::string& job, bool publishes) {
   const Project& project = invocation.project();
   Workspace& outer = invocation.workspace();
   Progress progress(invocation.json());
+  progress.keep_journal(project);
   const auto load = [&](Workspace& workspace, const Strings& names, const RunOptions& its_options,
                         const JobHost::Finished& finished) {
     const Strings dictionaries = publishes ? Selection::of(project, names).dictionaries : Strings();

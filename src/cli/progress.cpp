@@ -43,8 +43,19 @@ Progress::~Progress() {
   report_interrupts_with([code = exit_code()] { return code; });
 }
 
+void Progress::keep_journal(const Project& project) {
+  const std::lock_guard lock(mutex_);
+  journal_.open(project);
+}
+
+void Progress::close_journal() {
+  const std::lock_guard lock(mutex_);
+  journal_.close();
+}
+
 void Progress::expect(const Strings& transforms, const Strings& dictionaries) {
   const std::lock_guard lock(mutex_);
+  journal_.expect(transforms, dictionaries);
   first_expected_ = report_.transforms.size();
   transforms_to_come_ = transforms;
   dictionaries_to_come_ = dictionaries;
@@ -52,6 +63,7 @@ void Progress::expect(const Strings& transforms, const Strings& dictionaries) {
 
 void Progress::add(const TransformReport& report) {
   const std::lock_guard lock(mutex_);
+  journal_.add(report);
   std::erase(transforms_to_come_, report.name);
   held_back_.emplace(report.place, report);
   show_those_due();
@@ -73,6 +85,7 @@ void Progress::show(const TransformReport& report) {
 
 void Progress::add(const DictionaryReport& report) {
   const std::lock_guard lock(mutex_);
+  journal_.add(report);
   report_.dictionaries.push_back(report);
   std::erase(dictionaries_to_come_, report.name);
   if (!report.error.empty()) {
@@ -105,6 +118,7 @@ bool Progress::has_failed(const std::string& transform) {
 
 void Progress::expect_job(const std::string& name) {
   const std::lock_guard lock(mutex_);
+  journal_.expect_job(name);
   job_ = name;
   job_result_.error = "interrupted";
 }
@@ -129,6 +143,7 @@ void Progress::add(const StepReport& step) {
 
 void Progress::end_job(const Attempted& result) {
   const std::lock_guard lock(mutex_);
+  journal_.end_job(result.error);
   job_result_ = result;
   open_steps_.clear();
   if (!result.error.empty()) {
@@ -152,19 +167,21 @@ Exit Progress::interrupt() {
   if (!transforms_to_come_.empty()) message += "; not loaded: " + join(transforms_to_come_);
   if (!dictionaries_to_come_.empty()) message += "; not published: " + join(dictionaries_to_come_);
   for (const std::string& name : transforms_to_come_) {
-    report_.transforms.push_back({{"interrupted"}, name});
+    journal_.add(report_.transforms.emplace_back(TransformReport{{"interrupted"}, name}));
     show_those_due();
   }
   for (const auto& [place, report] : held_back_) show(report);
   print_error(message, false);
   for (const std::string& name : dictionaries_to_come_) {
-    report_.dictionaries.push_back({{"interrupted"}, name});
+    journal_.add(report_.dictionaries.emplace_back(DictionaryReport{{"interrupted"}, name}));
   }
+  journal_.end_job("interrupted");
   return finish();
 }
 
 Exit Progress::finish() {
   const std::lock_guard lock(mutex_);
+  journal_.close();
   if (!json_ && prints_to_terminal() && !std::exchange(finished_, true))
     print(summary_table(report_));
   if (json_ && !std::exchange(finished_, true)) {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cli/command.h"
+#include "cli/journaling.h"
 #include "pipeline/job_run.h"
 #include "pipeline/report.h"
 
@@ -17,6 +18,10 @@ class Progress {
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
+
+  /// From now on the results also go to that project's journal, or no longer do.
+  void keep_journal(const Project& project);
+  void close_journal();
 
   /// Says what is to come, so that an interrupt can name it. A job says so for each step.
   void expect(const Strings& transforms, const Strings& dictionaries);
@@ -51,6 +56,7 @@ class Progress {
   Attempted job_result_;
   std::vector<StepReport> steps_;
   std::vector<StepReport> open_steps_;  ///< The outermost first.
+  Journaling journal_;
   bool finished_ = false;
 };
 

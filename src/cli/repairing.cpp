@@ -19,6 +19,7 @@ Exit repair_and_publish(Invocation& invocation, const RepairStep& step) {
   const Strings dictionaries = dictionaries_showing(invocation.project(), transform.name);
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
+  progress.keep_journal(workspace.project);
   progress.expect({transform.name}, dictionaries);
   {
     TransformReport report{.name = transform.name};

@@ -137,6 +137,7 @@ Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   const RunOptions run = run_options(invocation, RunOptions::Depth::Load);
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
+  progress.keep_journal(workspace.project);
   progress.expect(selection.transforms, selection.dictionaries);
   run_transforms(workspace, selection.transforms, run,
                  [&](const TransformReport& report) { progress.add(report); });

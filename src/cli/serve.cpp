@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "cli/console.h"
+#include "cli/status_sources.h"
 #include "connectors/http/client.h"
 #include "server/http_server.h"
 #include "server/routes.h"
@@ -28,7 +29,7 @@ Exit serve(Invocation& invocation) {
   const Serve& settings = invocation.project().serve();
   const std::string address = http::authority(settings.host, settings.port);
   prepare_for_long_life();
-  Routes routes(settings);
+  Routes routes(settings, status_sources(invocation));
   std::optional<HttpServer> server;
   {
     // Whoever sees the port open may stop us at once, and must get a clean stop.

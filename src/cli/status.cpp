@@ -10,16 +10,6 @@
 namespace dimsmith::cli {
 namespace {
 
-std::string_view name_of(ServerHolding::State state) {
-  switch (state) {
-    case ServerHolding::State::Current: return "current";
-    case ServerHolding::State::Stale: return "stale";
-    case ServerHolding::State::NotLoaded: return "not loaded";
-    case ServerHolding::State::Missing: return "missing";
-    default: return "unreachable";
-  }
-}
-
 std::string whole_seconds(Micros time) { return format_time(floor_to(time, kSecond)); }
 
 /// Collects the lines and the objects, and the exit code that they come to.

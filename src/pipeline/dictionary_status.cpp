@@ -48,6 +48,16 @@ ServerHolding ask(const Project& project, const Publish& publish, const std::str
 
 }  // namespace
 
+std::string_view name_of(ServerHolding::State state) {
+  switch (state) {
+    case State::Current: return "current";
+    case State::Stale: return "stale";
+    case State::NotLoaded: return "not loaded";
+    case State::Missing: return "missing";
+    default: return "unreachable";
+  }
+}
+
 bool DictionaryStatus::is_stale() const {
   return is_behind || std::ranges::any_of(servers, [&](const ServerHolding& holding) {
            return published && holding.state != State::Current && holding.state != State::NotLoaded;

@@ -26,6 +26,9 @@ struct ServerHolding {
   std::string error;  ///< ClickHouse's last exception, or why it cannot be asked. Not redacted.
 };
 
+/// "current", "not loaded", ...
+std::string_view name_of(ServerHolding::State state);
+
 struct DictionaryStatus : Attempted {
   std::string name;
   bool published = false;

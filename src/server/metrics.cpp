@@ -8,6 +8,12 @@
 namespace dimsmith {
 namespace {
 
+std::string metric_label(std::string_view name, std::string_view value) {
+  return fmt::format(
+      "{}=\"{}\"", name,
+      replace_all(replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"));
+}
+
 class Family {
  public:
   Family(const std::string& name, std::string_view type, std::string_view help)
@@ -17,9 +23,12 @@ class Family {
   void add(uint64_t value) { text_ += fmt::format("{} {}\n", name_, value); }
 
   void add(std::string_view label, std::string_view label_value, uint64_t value) {
-    const std::string escaped =
-        replace_all(replace_all(replace_all(label_value, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n");
-    text_ += fmt::format("{}{{{}=\"{}\"}} {}\n", name_, label, escaped, value);
+    add(metric_label(label, label_value), value);
+  }
+
+  template <typename Number>
+  void add(const std::string& labels, Number value) {
+    text_ += fmt::format("{}{{{}}} {}\n", name_, labels, value);
   }
 
   const std::string& text() const { return text_; }
@@ -55,7 +64,64 @@ std::string dictionary_metrics(const SnapshotStore& store) {
   return up.text() + rows.text() + bytes.text() + time.text();
 }
 
+class RunFamilies {
+ public:
+  void add(std::string_view kind, const std::string& name, const TrackRecord& record) {
+    const std::string labels =
+        add_outcomes(kind, name, record.last_success, record.failures, record.is_failing());
+    const JournalEntry* last = record.last_good();
+    if (last == nullptr) return;
+    if (kind != "dictionary") seconds_.add(labels, last->seconds);
+    if (kind != "job") rows_.add(labels, last->rows);
+    if (kind == "transform") changes_.add(labels, last->changed());
+  }
+
+  void add(const std::string& name, const ScheduleState& state) {
+    next_.add(
+        add_outcomes("schedule", name, state.last_success, state.failures, state.is_failing()),
+        state.next_firing / kSecond);
+  }
+
+  std::string text() const {
+    return success_.text() + failing_.text() + failures_.text() + seconds_.text() + rows_.text() +
+           changes_.text() + next_.text();
+  }
+
+ private:
+  /// Gives the labels.
+  std::string add_outcomes(std::string_view kind, const std::string& name, Micros last_success,
+                           uint64_t failures, bool failing) {
+    std::string labels = metric_label("kind", kind) + "," + metric_label("name", name);
+    success_.add(labels, last_success / kSecond);
+    failures_.add(labels, failures);
+    failing_.add(labels, failing ? 1 : 0);
+    return labels;
+  }
+
+  Family success_{"last_success_timestamp_seconds", "gauge", "When it last succeeded, or 0."};
+  Family failing_{"failing", "gauge", "1 if its last run failed."};
+  Family failures_{"failures_total", "counter", "Runs that failed."};
+  Family seconds_{"last_duration_seconds", "gauge", "How long its last success took."};
+  Family rows_{"last_rows", "gauge", "Rows that its last success read or published."};
+  Family changes_{"last_changes", "gauge", "Keys that its last success changed."};
+  Family next_{"next_run_timestamp_seconds", "gauge", "When a schedule is next due."};
+};
+
 }  // namespace
+
+std::string run_metrics(const Outline& outline, const Journal& journal) {
+  TrackRecords records = journal.read();
+  RunFamilies families;
+  for (const TransformOutline& each : outline.transforms)
+    families.add("transform", each.name, records.transforms[each.name]);
+  for (const DictionaryOutline& each : outline.dictionaries)
+    families.add("dictionary", each.name, records.dictionaries[each.name]);
+  for (const JobOutline& each : outline.jobs)
+    families.add("job", each.name, records.jobs[each.name]);
+  std::map<std::string, ScheduleState> schedules = journal.schedules();
+  for (const std::string& name : outline.schedules) families.add(name, schedules[name]);
+  return families.text();
+}
 
 void ServeMetrics::count(const HttpOutcome& outcome) {
   const std::lock_guard lock(mutex_);

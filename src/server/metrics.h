@@ -5,6 +5,8 @@
 #include <string>
 
 #include "server/http_service.h"
+#include "server/status_sources.h"
+#include "snapshot/journal.h"
 #include "snapshot/store.h"
 
 namespace dimsmith {
@@ -22,5 +24,8 @@ class ServeMetrics {
   uint64_t bytes_ = 0;
   uint64_t cut_ = 0;
 };
+
+/// How the project's transforms, dictionaries, jobs and schedules have fared, in the same format.
+std::string run_metrics(const Outline& outline, const Journal& journal);
 
 }  // namespace dimsmith

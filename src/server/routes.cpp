@@ -49,12 +49,13 @@ bool has_already(const HttpRequest& request, const std::string& etag) {
 
 }  // namespace
 
-Routes::Routes(Serve serve)
+Routes::Routes(Serve serve, StatusSources sources)
     : serve_(std::move(serve)),
       store_(serve_.data_dir),
       snapshot_sessions_(1, 0),
       lookup_sessions_(kLookupsAtOnce, kMostLookupMemory),
-      cache_(store_, kMostCachedBytes) {
+      cache_(store_, kMostCachedBytes),
+      site_(serve_.data_dir, std::move(sources)) {
   const Token made_now(serve_.token, serve_.data_dir);
 }
 
@@ -85,11 +86,12 @@ bool Routes::may_read(const HttpRequest& request) const {
 HttpReply Routes::answer(const HttpRequest& request) {
   if (request.path == kHealthPath) return {200, "ok\n"};
   if (request.path == "/metrics") {
-    return {.text = metrics_.render(store_),
-            .headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
+    return {
+        .text = metrics_.render(store_) + run_metrics(site_.outline(), Journal(serve_.data_dir)),
+        .headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}};
   }
   const std::string dictionary = dictionary_of(request);
-  if (dictionary.empty()) throw HttpRefusal{404, "there is no such page; try /dictionaries/NAME"};
+  if (dictionary.empty()) return site_.answer(request);
   const std::string id = request.parameter("def");
   std::optional<OpenSnapshot> open = open_published(store_, dictionary, id);
   if (!open) {

@@ -5,15 +5,16 @@
 #include "server/http_service.h"
 #include "server/metrics.h"
 #include "server/snapshot_cache.h"
+#include "server/status_site.h"
 
 namespace dimsmith {
 
-/// What `serve` answers. It reads the data folder anew for each request and knows no database, so
-/// it needs no restart after a publish.
+/// What `serve` answers. It reads the data folder anew for each request, so it needs no restart
+/// after a publish. It knows databases only through the status page's `sources`.
 class Routes : public HttpService {
  public:
   /// Make it before any other thread runs.
-  explicit Routes(Serve serve);
+  Routes(Serve serve, StatusSources sources);
 
   void admit(const HttpRequest& request) override;
   HttpReply answer(const HttpRequest& request) override;
@@ -33,6 +34,7 @@ class Routes : public HttpService {
   ServedFormats formats_{lookup_sessions_};
   ServeMetrics metrics_;
   SnapshotCache cache_;
+  StatusSite site_;
 };
 
 }  // namespace dimsmith

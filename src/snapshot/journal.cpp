@@ -165,6 +165,12 @@ std::vector<MarkedRun> marked_runs(const fs::path& folder) {
 
 }  // namespace
 
+const JournalEntry* TrackRecord::last_good() const {
+  const auto last = std::find_if(recent.rbegin(), recent.rend(),
+                                 [](const JournalEntry& entry) { return !entry.failed; });
+  return last == recent.rend() ? nullptr : &*last;
+}
+
 std::map<std::string, TrackRecord>& TrackRecords::of(Tracked kind) {
   if (kind == Tracked::Job) return jobs;
   return kind == Tracked::Transform ? transforms : dictionaries;

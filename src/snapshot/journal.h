@@ -23,6 +23,8 @@ struct JournalEntry {
   uint64_t versioned = 0;
   uint64_t overwritten = 0;
   uint64_t closed = 0;
+
+  uint64_t changed() const { return inserted + versioned + overwritten + closed; }
 };
 
 /// How one transform, dictionary or job has fared. A time of 0 means never.
@@ -37,6 +39,8 @@ struct TrackRecord {
   std::map<std::string, std::string> servers;
   bool is_running = false;  ///< A living process has yet to report on it.
 
+  /// The newest of `recent` that succeeded, or null.
+  const JournalEntry* last_good() const;
   bool is_failing() const { return !recent.empty() && recent.back().failed; }
 };
 
@@ -50,6 +54,8 @@ struct ScheduleState {
   Micros last_success = 0;
   uint64_t failures = 0;                     ///< Attempts that failed, ever.
   std::map<std::string, std::string> notes;  ///< Whatever else must outlast a restart.
+
+  bool is_failing() const { return outcome == "failed" || outcome == "retrying"; }
 };
 
 enum class Tracked { Transform, Dictionary, Job };
