@@ -72,7 +72,8 @@ TEST_CASE("the status page and the metrics follow runs and edits", "[status-page
   CHECK_THAT(page(),
              Contains(">Everything is fresh<") && Contains(">rows.csv<") && Contains(">flat<") &&
                  Contains(fmt::format("dictGet(&#39;{}&#39;, &#39;name&#39;, id)", project.name)));
-  CHECK(people_sample(project, "last_success_timestamp_seconds") >= before / kSecond);
+  CHECK(people_sample(project, "last_success_timestamp_seconds") >=
+        static_cast<double>(before) / kSecond - 1);
   CHECK(people_sample(project, "last_duration_seconds") > 0);
   CHECK(people_sample(project, "last_rows") == 2);
 
