@@ -15,6 +15,7 @@
 #include "base/log.h"
 #include "base/secrets.h"
 #include "cli/terminal.h"
+#include "cli/unwatched.h"
 #include "connectors/clickhouse/remote_engine.h"
 #include "engine/embedded_engine.h"
 
@@ -61,6 +62,7 @@ void print_json(const Json& object) { print(json_line(object)); }
 
 void print_error(std::string_view message, bool json) {
   log::write(log::Level::Error, message);
+  note_error(message);
   if (json) print_json({{"error", redact(message)}});
 }
 
@@ -81,6 +83,7 @@ void report_interrupts_with(std::function<Exit()> report) {
 
 void finish(Exit code) {
   remove_bars();
+  report_outcome(code);
   clickhouse::close_remote_engines();
   remove_embedded_engine_files();
   if (const ScratchFolder* folder = scratch) folder->remove();

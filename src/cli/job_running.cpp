@@ -1,6 +1,7 @@
 #include "cli/job_running.h"
 
 #include "base/error.h"
+#include "cli/unwatched.h"
 #include "pipeline/job_contents.h"
 #include "pipeline/job_run.h"
 
@@ -46,8 +47,10 @@ Exit run_job(Invocation& invocation, const std::string& job, bool publishes) {
   const auto load = [&](Workspace& workspace, const Strings& names, const RunOptions& its_options,
                         const JobHost::Finished& finished) {
     const Strings dictionaries = publishes ? Selection::of(project, names).dictionaries : Strings();
-    progress.expect(names, dictionaries);
-    run_transforms(workspace, names, its_options, [&](const auto& report) {
+    const Strings due = transforms_still_due(project, names);
+    progress.expect(due, dictionaries);
+    run_transforms(workspace, due, its_options, [&](const auto& report) {
+      note_for_retry(project, report);
       progress.add(report);
       finished(report);
     });
@@ -57,8 +60,13 @@ Exit run_job(Invocation& invocation, const std::string& job, bool publishes) {
   const Attempted result =
       dimsmith::run_job(outer, job, options, invocation.has("at"),
                         {.starting = [&](const StepReport& step) { progress.start(step); },
-                         .finished = [&](const StepReport& step) { progress.add(step); },
-                         .load = load});
+                         .finished =
+                             [&](const StepReport& step) {
+                               note_for_retry(step);
+                               progress.add(step);
+                             },
+                         .load = load,
+                         .sql = run_sql_once});
   progress.end_job(result);
   if (publishes && invocation.arguments.empty() && result.error.empty()) {
     const Strings done = Selection::of(project, {job}).dictionaries;

@@ -6,6 +6,7 @@
 #include "cli/command_line.h"
 #include "cli/console.h"
 #include "cli/log_format.h"
+#include "cli/unwatched.h"
 #include "data/schema.h"
 
 namespace dimsmith::cli {
@@ -39,6 +40,7 @@ Exit dispatch(const Strings& words, Invocation& invocation) {
     return Exit::Done;
   }
   if (command == nullptr) fail_usage("no command given; 'dimsmith --help' lists them");
+  if (has({"run", "load", "publish"}, command->name)) prepare_unwatched(invocation, command->name);
   return command->run(invocation);
 }
 

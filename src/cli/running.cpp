@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/meter.h"
 #include "base/size.h"
+#include "cli/unwatched.h"
 #include "engine/embedded_engine.h"
 #include "pipeline/job_contents.h"
 #include "pipeline/prune.h"
@@ -138,9 +139,12 @@ Exit load_and_publish(Invocation& invocation, const Selection& selection) {
   Workspace& workspace = invocation.workspace();
   Progress progress(invocation.json());
   progress.keep_journal(workspace.project);
-  progress.expect(selection.transforms, selection.dictionaries);
-  run_transforms(workspace, selection.transforms, run,
-                 [&](const TransformReport& report) { progress.add(report); });
+  const Strings due = transforms_still_due(workspace.project, selection.transforms);
+  progress.expect(due, selection.dictionaries);
+  run_transforms(workspace, due, run, [&](const TransformReport& report) {
+    note_for_retry(workspace.project, report);
+    progress.add(report);
+  });
   publish_all(workspace, selection.dictionaries, publish, progress);
   const bool prune = invocation.has("prune");
   if (selection.leftovers || prune) tend_leftovers(workspace.project, prune, progress);

@@ -10,6 +10,7 @@
 #include "connectors/http/client.h"
 #include "server/http_server.h"
 #include "server/routes.h"
+#include "server/scheduler.h"
 
 namespace dimsmith::cli {
 namespace {
@@ -25,11 +26,22 @@ void prepare_for_long_life() {
   mallopt(M_MMAP_THRESHOLD, kReturnedWhenFreed);
 }
 
+Launch launch_like(Invocation& invocation) {
+  Launch launch{fs::read_symlink("/proc/self/exe"), {"-C", invocation.project().folder()}};
+  for (const std::string option : {"env", "log-format", "quiet", "verbose"}) {
+    if (const auto value = invocation.value(option))
+      launch.options.push_back("--" + option + (value->empty() ? "" : "=" + *value));
+  }
+  if (invocation.has("param")) launch.parameters = invocation.options.at("param");
+  return launch;
+}
+
 Exit serve(Invocation& invocation) {
   const Serve& settings = invocation.project().serve();
   const std::string address = http::authority(settings.host, settings.port);
   prepare_for_long_life();
   Routes routes(settings, status_sources(invocation));
+  Scheduler scheduler(invocation.project(), launch_like(invocation));
   std::optional<HttpServer> server;
   {
     // Whoever sees the port open may stop us at once, and must get a clean stop.
@@ -39,10 +51,13 @@ Exit serve(Invocation& invocation) {
     if (invocation.json()) print_json({{"listen", address}, {"url", settings.url}});
     report_interrupts_with([&] {
       constexpr double kGraceSeconds = 8;
+      // A run that is switching a dictionary still needs us.
+      scheduler.stop();
       server->drain(kGraceSeconds);
       log::info("stopped");
       return Exit::Done;
     });
+    scheduler.start();
   }
   for (;;) pause();
 }
@@ -50,6 +65,8 @@ Exit serve(Invocation& invocation) {
 }  // namespace
 
 extern const Command kServe = {
-    .name = "serve", .summary = "serves the published dictionaries over HTTP", .run = serve};
+    .name = "serve",
+    .summary = "serves the published dictionaries over HTTP, and runs the schedule",
+    .run = serve};
 
 }  // namespace dimsmith::cli

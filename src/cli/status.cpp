@@ -99,7 +99,7 @@ Exit status(Invocation& invocation) {
   const Selection selection = Selection::of(invocation);
   for (const std::string& name : selection.transforms) {
     const Transform& transform = project.transform(name);
-    if (transform.dimension) report.add(table_status(project, transform));
+    if (transform.has_target()) report.add(table_status(project, transform));
   }
   for (const std::string& name : selection.dictionaries)
     report.add(dictionary_status(project, name));

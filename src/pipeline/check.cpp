@@ -35,6 +35,12 @@ void check_project(Workspace& workspace, const Strings& transforms, const String
     });
   }
   for (const std::string& name : jobs) check("job", name, [&] { check_job(workspace, name); });
+  Finding unattended{.kind = "file", .name = "dimsmith.xml"};
+  unattended.attempt([&] {
+    project.schedules();
+    project.alerts();
+  });
+  if (!unattended.error.empty()) found(unattended);
   if (dictionaries.empty()) return;
   for (const Publish& publish : project.publishes()) {
     check("connection", publish.to,

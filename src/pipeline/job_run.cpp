@@ -37,7 +37,7 @@ bool is_true(const Workspace& workspace, const SqlText& condition) {
 }
 
 /// Gives the number of rows that the statements changed.
-uint64_t run_sql(const Project& project, const JobStep& step) {
+uint64_t run_sql(const Project& project, const JobStep& step, size_t& done) {
   const Connection& connection = project.connection(step.connection);
   if (connection.scheme == "sqlite" && !fs::exists(connection.database)) {
     File(connection.database, O_WRONLY | O_CREAT, 0644).sync();
@@ -52,6 +52,7 @@ uint64_t run_sql(const Project& project, const JobStep& step) {
       }
       changed += result.changed;
     });
+    ++done;
   }
   return changed;
 }
@@ -180,7 +181,9 @@ class JobRun {
 
   void act(const JobStep& step, const Verdict& before, StepReport& report) {
     if (step.kind == StepKind::Transforms) load(step.transforms);
-    if (step.kind == StepKind::Sql) report.changed = run_sql(project_, step);
+    if (step.kind == StepKind::Sql) {
+      report.changed = host_.sql(step, [&](size_t& done) { return run_sql(project_, step, done); });
+    }
     if (step.kind == StepKind::Test) report.is_no = !is_true(workspace_, step.statements.front());
     if (step.kind == StepKind::Pass) report.is_no = !before.yes;
     if (step.kind == StepKind::Log) log::info("{}", step.message);

@@ -20,11 +20,15 @@ struct StepReport : Attempted {
 /// What a job needs of the command that runs it.
 struct JobHost {
   using Finished = std::function<void(const TransformReport&)>;
+  /// Counts the statements as they succeed, and gives the number of rows that they changed.
+  using RunSql = std::function<uint64_t(size_t& done)>;
 
   std::function<void(const StepReport&)> starting;
   std::function<void(const StepReport&)> finished;
   /// Runs the transforms as the command does outside a job, and tells of each.
   std::function<void(Workspace&, const Strings&, const RunOptions&, const Finished&)> load;
+  /// Runs a step's SQL by calling that, or leaves it out.
+  std::function<uint64_t(const JobStep&, const RunSql&)> sql;
 };
 
 /// Follows the job's steps, and gives its result. Before the first step it throws for any variable

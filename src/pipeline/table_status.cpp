@@ -1,5 +1,6 @@
 #include "pipeline/table_status.h"
 
+#include "snapshot/journal.h"
 #include "transform/dimension_table.h"
 
 namespace dimsmith {
@@ -15,6 +16,13 @@ DimensionTable open_table(const Project& project, const Transform& transform) {
 TableStatus table_status(const Project& project, const Transform& transform) {
   TableStatus status{.name = transform.name};
   status.attempt([&] {
+    // A <table> has no records in its database.
+    if (!transform.dimension) {
+      const Micros loaded =
+          Journal(project.serve().data_dir).read().transforms[transform.name].last_success;
+      if (loaded != 0) status.load_time = floor_to(loaded, kSecond);
+      return;
+    }
     const DimensionTable table = open_table(project, transform);
     if (!table.is_recorded()) return;
     const LoadRecord& record = table.newest_record();

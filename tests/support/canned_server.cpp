@@ -41,6 +41,11 @@ std::string CannedServer::last_request() {
   return request_;
 }
 
+Strings CannedServer::requests() {
+  const std::lock_guard lock(mutex_);
+  return requests_;
+}
+
 void CannedServer::serve() {
   constexpr std::string_view kLength = "content-length: ";
   const std::lock_guard lock(mutex_);
@@ -52,6 +57,7 @@ void CannedServer::serve() {
     const size_t whole = request_.size() + std::stoul(request_.substr(at + kLength.size()));
     while (request_.size() < whole && read(client, &c, 1) == 1) request_ += c;
   }
+  requests_.push_back(request_);
   const std::string path = split(split(request_ + " ", ' ')[1], '?')[0];
   const std::string& bytes = answers_[answers_.contains(path) ? path : "*"];
   send(client, bytes.data(), bytes.size(), MSG_NOSIGNAL);

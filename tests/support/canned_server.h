@@ -25,6 +25,8 @@ class CannedServer {
   void set(const std::string& path, const std::string& answer);
   /// Its head and its body.
   std::string last_request();
+  /// The same of all, in order.
+  Strings requests();
 
  private:
   void serve();
@@ -34,6 +36,7 @@ class CannedServer {
   int listener_;
   std::mutex mutex_;
   std::string request_;
+  Strings requests_;
   std::jthread thread_;
 };
 
