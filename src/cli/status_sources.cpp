@@ -7,6 +7,7 @@
 #include "pipeline/dictionary_status.h"
 #include "pipeline/job_contents.h"
 #include "project/unattended.h"
+#include "server/timetable.h"
 #include "transform/key_versions.h"
 
 namespace dimsmith::cli {
@@ -69,8 +70,7 @@ class Deadlines {
     return [schedules](Micros success) {
       Micros first = kOpenEnd;
       for (const ScheduledRun& schedule : schedules)
-        first = std::min(
-            first, schedule.cron.next(success, schedule.zone) + schedule.timeout_seconds * kSecond);
+        first = std::min(first, stale_from(schedule, success));
       return first;
     };
   }
