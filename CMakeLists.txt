@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/Toolchain.cmake)
 include(cmake/Chdb.cmake)
 include(cmake/EmbedFiles.cmake)
+include(cmake/Unity.cmake)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
@@ -37,6 +38,7 @@ find_library(MYSQLCPPCONN_LIBRARY mysqlcppconn REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
 add_library(dimsmith_core STATIC ${core_sources})
+compile_in_groups(dimsmith_core)
 target_include_directories(dimsmith_core PUBLIC src)
 target_link_libraries(dimsmith_core
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
@@ -64,6 +66,7 @@ target_link_libraries(dimsmith_core
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(dimsmith ${cli_sources})
+compile_in_groups(dimsmith)
 target_link_libraries(dimsmith PRIVATE dimsmith_core Boost::program_options)
 set_source_files_properties(src/cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS DIMSMITH_VERSION="${PROJECT_VERSION}")
