@@ -8,7 +8,7 @@
 namespace dimsmith::cli {
 namespace {
 
-std::string to_text(const Comparison::Lookups& lookups, std::string_view what) {
+std::string lookups_text(const Comparison::Lookups& lookups, std::string_view what) {
   if (lookups.count == 0) return "";
   std::string text = fmt::format("  {} {}\n", lookups.count, what);
   for (const auto& [key, values] : lookups.examples) {
@@ -21,7 +21,7 @@ std::string to_text(const Comparison::Lookups& lookups, std::string_view what) {
   return text;
 }
 
-Json to_json(const Comparison::Lookups& lookups) {
+Json lookups_json(const Comparison::Lookups& lookups) {
   const auto or_null = [](const std::optional<std::string>& text) {
     return text ? Json(*text) : Json();
   };
@@ -43,9 +43,9 @@ std::string to_text(const Comparison& comparison) {
   std::string text = fmt::format("against the live dictionary: {} ({})\n", verdict,
                                  count_of(comparison.asked, "lookup"));
   for (const std::string& difference : comparison.structure) text += "  " + difference + "\n";
-  text += to_text(comparison.only_live, "only in the live one") +
-          to_text(comparison.only_planned, "only in the planned one") +
-          to_text(comparison.different, "with other values");
+  text += lookups_text(comparison.only_live, "only in the live one") +
+          lookups_text(comparison.only_planned, "only in the planned one") +
+          lookups_text(comparison.different, "with other values");
   for (const std::string& gap : comparison.unchecked)
     text += fmt::format("  not compared: {}\n", redact(gap));
   return text;
@@ -57,9 +57,9 @@ Json to_json(const Comparison& comparison) {
                                                     : "incomplete"},
           {"lookups", comparison.asked},
           {"structure", comparison.structure},
-          {"only_live", to_json(comparison.only_live)},
-          {"only_planned", to_json(comparison.only_planned)},
-          {"different", to_json(comparison.different)},
+          {"only_live", lookups_json(comparison.only_live)},
+          {"only_planned", lookups_json(comparison.only_planned)},
+          {"different", lookups_json(comparison.different)},
           {"not_compared", spell_each(comparison.unchecked, redact)}};
 }
 

@@ -12,7 +12,7 @@
 namespace dimsmith::cli {
 namespace {
 
-std::string to_text(const ChangedKey& example) {
+std::string example_text(const ChangedKey& example) {
   const Strings values = spell_each(example.values, [&](const ChangedKey::Value& value) {
     const std::string before = show_value_or_null(value.before);
     const std::string after = show_value_or_null(value.after);
@@ -23,7 +23,7 @@ std::string to_text(const ChangedKey& example) {
                      join(values));
 }
 
-Json to_json(const ChangedKey& example) {
+Json example_json(const ChangedKey& example) {
   const auto or_null = [](const std::optional<std::string>& text) {
     return text ? Json(*text) : Json();
   };
@@ -34,7 +34,7 @@ Json to_json(const ChangedKey& example) {
   return {{"change", example.change}, {"key", example.key}, {"values", values}};
 }
 
-std::string to_text(const CopiedTable& table) {
+std::string copied_text(const CopiedTable& table) {
   const Counts& counts = table.counts;
   std::string text =
       fmt::format("{} read, {} inserted", count_of(counts.read, "row"), counts.inserted);
@@ -68,7 +68,7 @@ std::string diff_of(const ConfigPlan& config) {
   return config.planned.empty() ? "" : line_diff(config.published, config.planned);
 }
 
-std::string to_text(const ConfigPlan& config) {
+std::string config_text(const ConfigPlan& config) {
   if (config.planned.empty()) return {};
   std::string text =
       fmt::format("{}: layout {}, {}; {}\n", config.server.empty() ? "generated/" : config.server,
@@ -79,16 +79,16 @@ std::string to_text(const ConfigPlan& config) {
   if (!config.unreachable.empty())
     text += fmt::format("  not asked: {}\n", redact(config.unreachable));
   return text + indented(diff_of(config)) +
-         (config.comparison ? indented(cli::to_text(*config.comparison)) : "");
+         (config.comparison ? indented(to_text(*config.comparison)) : "");
 }
 
-Json to_json(const ConfigPlan& config) {
+Json config_json(const ConfigPlan& config) {
   Json object = {{"server", config.server.empty() ? Json() : Json(config.server)},
                  {"layout", config.layout},
                  {"reason", config.layout_reason},
                  {"diff", diff_of(config)}};
   if (!config.unreachable.empty()) object["unreachable"] = redact(config.unreachable);
-  if (config.comparison) object["comparison"] = cli::to_json(*config.comparison);
+  if (config.comparison) object["comparison"] = to_json(*config.comparison);
   return with_error(object, config.refusal);
 }
 
@@ -122,22 +122,22 @@ std::string to_text(const TransformReport& report) {
   }
   const bool one_table = report.copied && report.copied->size() == 1;
   std::string text = fmt::format("{}: {} ({:.2f} s)\n", report.name,
-                                 one_table       ? to_text(report.copied->front())
+                                 one_table       ? copied_text(report.copied->front())
                                  : report.copied ? count_of(report.copied->size(), "table")
                                                  : to_text(report.counts),
                                  report.seconds);
   for (size_t i = 0; report.copied && !one_table && i < report.copied->size(); ++i) {
-    text += fmt::format("  {}: {}\n", (*report.copied)[i].name, to_text((*report.copied)[i]));
+    text += fmt::format("  {}: {}\n", (*report.copied)[i].name, copied_text((*report.copied)[i]));
   }
   for (const std::string& statement : report.ddl) text += indented(statement + ";\n");
-  for (const ChangedKey& example : report.examples) text += to_text(example);
+  for (const ChangedKey& example : report.examples) text += example_text(example);
   return text;
 }
 
 std::string to_text(const DictionaryReport& report) {
   std::string text = fmt::format("dictionary {}: {}, {}\n", report.name, name_of(report.status),
                                  count_of(report.rows, "row"));
-  for (const ConfigPlan& config : report.configs) text += indented(to_text(config));
+  for (const ConfigPlan& config : report.configs) text += indented(config_text(config));
   return text;
 }
 
@@ -183,7 +183,8 @@ Json to_json(const TransformReport& report) {
   object["seconds"] = std::round(report.seconds * 1000) / 1000;
   if (report.copied) add_tables(*report.copied, object);
   if (!report.ddl.empty()) object["ddl"] = report.ddl;
-  for (const ChangedKey& example : report.examples) object["examples"].push_back(to_json(example));
+  for (const ChangedKey& example : report.examples)
+    object["examples"].push_back(example_json(example));
   return with_error(object, report.error);
 }
 
@@ -197,7 +198,7 @@ Json to_json(const DictionaryReport& report) {
                  {"status", name_of(report.status)},
                  {"rows", report.rows},
                  {"servers", servers}};
-  for (const ConfigPlan& config : report.configs) object["configs"].push_back(to_json(config));
+  for (const ConfigPlan& config : report.configs) object["configs"].push_back(config_json(config));
   return with_error(object, report.error);
 }
 

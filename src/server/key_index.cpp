@@ -23,10 +23,12 @@ uint64_t hash_of(std::string_view key) {
   return XXH3_64bits(key.data(), key.size()) & ~kOffsetMask;
 }
 
+}  // namespace
+
 /// Appends to a file in large pieces.
-class Appender {
+class FileAppender {
  public:
-  explicit Appender(File& file) : file_(file) {}
+  explicit FileAppender(File& file) : file_(file) {}
 
   void append(std::string_view bytes) {
     constexpr size_t kPieceBytes = size_t{1} << 16U;
@@ -49,13 +51,11 @@ Schema key_of(const Snapshot& snapshot) {
   return {first, first + static_cast<ptrdiff_t>(snapshot.key_columns)};
 }
 
-}  // namespace
-
 struct KeyIndex::Found {
   std::vector<bool> has_entry;
   uint64_t count = 0;
   File file = File::temporary();
-  Appender rows{file};
+  FileAppender rows{file};
 };
 
 std::string rows_of(Engine& engine, const OpenSnapshot& open) {
@@ -68,7 +68,7 @@ KeyIndex::KeyIndex(Engine& engine, const OpenSnapshot& open) : snapshot_(open.sn
       fmt::format("SELECT formatRow('RowBinary', {}), formatRow('RowBinary', *) FROM {}",
                   sql::names(names_of(key_of(snapshot_))), rows_of(engine, open)),
       {{"key", Type::bytes()}, {"row", Type::bytes()}});
-  Appender file(rows_);
+  FileAppender file(rows_);
   uint64_t offset = 0;
   for (RowCursor cursor(*stream); cursor.next();) {
     const std::string_view row = cursor.text(1);

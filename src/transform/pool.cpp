@@ -30,7 +30,7 @@ enum Outline : size_t {
 };
 
 /// The columns that rows of every source have in the pool, but for the fields.
-struct Shape {
+struct SourceColumns {
   Event::Source source;
   std::string tk = "0";
   std::string number = "0";
@@ -62,7 +62,7 @@ Schema pool_schema(const Layout& layout) {
   return schema;
 }
 
-std::string shaped(const Layout& layout, const Shape& shape, const std::string& select,
+std::string shaped(const Layout& layout, const SourceColumns& shape, const std::string& select,
                    const std::string& keys) {
   return fmt::format(
       "SELECT toUInt8({}) AS p_source, toInt64(ifNull({}, 0)) AS p_tk, "
@@ -102,16 +102,17 @@ Pool::Pool(Engine& engine, const Layout& layout, const Inputs& inputs)
     group->columns.push_back(field);
   }
 
-  const Shape stored{.source = Event::Source::Table,
-                     .tk = "tk",
-                     .number = "version",
-                     .start = micros_of("start", layout.start.after.type),
-                     .end = micros_of("finish", layout.end.after.type),
-                     .flag = flag_state(layout),
-                     .gone = "0",
-                     .load = "0",
-                     .sequence = "NULL"};
-  const Shape incoming{.source = Event::Source::Incoming, .load = std::to_string(inputs.load)};
+  const SourceColumns stored{.source = Event::Source::Table,
+                             .tk = "tk",
+                             .number = "version",
+                             .start = micros_of("start", layout.start.after.type),
+                             .end = micros_of("finish", layout.end.after.type),
+                             .flag = flag_state(layout),
+                             .gone = "0",
+                             .load = "0",
+                             .sequence = "NULL"};
+  const SourceColumns incoming{.source = Event::Source::Incoming,
+                               .load = std::to_string(inputs.load)};
   Strings parts = {shaped(layout, stored, inputs.stored, inputs.keys),
                    shaped(layout, incoming, inputs.incoming, "")};
   if (!inputs.remembered.empty()) {

@@ -8,7 +8,7 @@ namespace {
 
 /// Words in lower case, and other characters one by one. Strings and comments are left out, and a
 /// quoted name begins with a backtick.
-Strings tokens_of(const std::string& sql) {
+Strings words_and_signs(const std::string& sql) {
   const auto in_word = [&](size_t at) {
     const auto c = static_cast<unsigned char>(sql[at]);
     return std::isalnum(c) != 0 || c == '_' || c >= 0x80;
@@ -49,7 +49,7 @@ bool looks_at_other_rows(std::string function, const Strings& aggregates) {
 
 bool is_row_wise(Engine& engine, const Transform& transform, const Source& source) {
   if (transform.select.empty()) return true;
-  Strings tokens = tokens_of(transform.select.render([](std::string_view) { return "''"; }));
+  Strings tokens = words_and_signs(transform.select.render([](std::string_view) { return "''"; }));
   tokens.emplace_back();
   const Strings aggregates =
       spell_each(engine.texts("SELECT lower(name) FROM system.functions WHERE is_aggregate"),
