@@ -10,7 +10,7 @@
 namespace dimsmith::test {
 namespace {
 
-constexpr const char* kPassword = "mysql-secret";
+constexpr const char* kMysqlPassword = "mysql-secret";
 
 Strings operator+(Strings a, const Strings& b) {
   a.insert(a.end(), b.begin(), b.end());
@@ -60,7 +60,7 @@ MysqlServer::MysqlServer(bool is_mariadb, const fs::path& certificates) {
       return false;
     }
   });
-  open_source(root())->execute(fmt::format("CREATE USER etl IDENTIFIED BY '{}'", kPassword));
+  open_source(root())->execute(fmt::format("CREATE USER etl IDENTIFIED BY '{}'", kMysqlPassword));
 }
 
 Connection MysqlServer::root() const {
@@ -73,7 +73,7 @@ Connection MysqlServer::new_database(const std::string& name) const {
   session->execute(fmt::format("GRANT ALL ON {}.* TO etl", name));
   Connection connection = root();
   connection.user = "etl";
-  connection.password = kPassword;
+  connection.password = kMysqlPassword;
   connection.database = name;
   return connection;
 }
