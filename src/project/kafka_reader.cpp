@@ -43,6 +43,17 @@ Micros batch_wait_of(const std::string& value) {
   return *wait;
 }
 
+bool selects_deletes(const Transform& transform) {
+  return transform.mentions("_deleted") || transform.mentions("_op");
+}
+
+/// Then Debezium's added columns come without being named.
+bool selects_everything(const Transform& transform) {
+  return transform.select.empty() ||
+         (!selects_deletes(transform) &&
+          contains(transform.select.render([](std::string_view) { return " "; }), "*"));
+}
+
 void settle_dimension(const Element& root, Transform& transform, const Source& source) {
   Dimension& dimension = *transform.dimension;
   if (dimension.input != Dimension::Input::Changes) {
@@ -51,17 +62,13 @@ void settle_dimension(const Element& root, Transform& transform, const Source& s
                      "input=\"changes\"");
   }
   if (!source.topic.is_debezium) return;
-  const bool names_deletes = transform.mentions("_deleted") || transform.mentions("_op");
-  const bool may_have_all =
-      transform.select.empty() ||
-      (!names_deletes &&
-       contains(transform.select.render([](std::string_view) { return " "; }), "*"));
+  const bool may_have_all = selects_everything(transform);
   const auto may_have = [&](const char* column) {
     return may_have_all || transform.mentions(column);
   };
   if (dimension.sequence.empty() && may_have("_sequence")) dimension.sequence = "_sequence";
   if (dimension.deleted.empty() && may_have("_deleted")) dimension.deleted = "_deleted";
-  if (names_deletes || (may_have_all && dimension.deleted == "_deleted")) return;
+  if (selects_deletes(transform) || (may_have_all && dimension.deleted == "_deleted")) return;
   throw root.error("",
                    "the <dimension> would take Debezium's deletes for updates; select _deleted, or "
                    "work it into the column that 'deleted' names");
@@ -212,6 +219,10 @@ void settle_topics(const Element& root, Transform& transform, const Definitions&
     if (topic.batch_rows == 0) topic.batch_rows = kBatchRows;
     if (transform.dimension) {
       settle_dimension(root, transform, source);
+    } else if (topic.is_debezium && !selects_deletes(transform) && !selects_everything(transform)) {
+      throw root.error("",
+                       "the <table> would take Debezium's deletes for rows; select _deleted, or "
+                       "leave them out with WHERE NOT _deleted");
     } else if (transform.table->max_errors.allows_any()) {
       topic.max_errors = transform.table->max_errors;
     } else {

@@ -228,6 +228,8 @@ TEST_CASE("a project's Kafka parts are checked", "[kafka][project]") {
                      "envelope='debezium'/><dimension key='id' input='changes' effective='_time' "
                      "deleted='hidden'/>"),
              Contains("select _deleted"));
+  CHECK_THAT(problem(bus, "envelope='debezium'/><select>SELECT id FROM e</select><table/>"),
+             Contains("deletes for rows"));
   CHECK_THAT(problem("url='kafka://etl@b1'/>", "/><table/>"), Contains("add 'sasl'"));
   CHECK_THAT(
       problem(
