@@ -58,7 +58,7 @@ struct Connection {
   std::string schema;            ///< Of PostgreSQL; empty for the user's search path.
   Zone zone;                     ///< Of date-times without one.
   bool null_zero_dates = false;  ///< Of MySQL: also in a column that allows no NULL.
-  bool keeps_padding = false;  ///< Of PostgreSQL: the spaces that fill a char(n).
+  bool keeps_padding = false;    ///< Of PostgreSQL: the spaces that fill a char(n).
   bool tls = false;              ///< Always verified.
   fs::path ca_file;              ///< Empty for the system's certificates.
   int connect_timeout_seconds = 10;
