@@ -24,6 +24,7 @@ struct ScheduledAttempt {
   RunLedger ledger;
   Strings skippable;  ///< What earlier attempts did, and this one has yet to come to.
   Strings in_flight;  ///< Doubts that stand only if this process dies.
+  Strings piecemeal;  ///< Those of them that stand if it is interrupted too.
   bool step_has_failed = false;
 
   void save() const {
@@ -92,7 +93,8 @@ void join_scheduled_run(Invocation& invocation, const fs::path& file) {
   attempt.skippable = ledger->done;
   before_finish([&attempt](Exit code, const std::string& errors) {
     const std::lock_guard lock(attempt.mutex);
-    attempt.in_flight.clear();
+    std::erase_if(attempt.in_flight,
+                  [&](const std::string& doubt) { return !has(attempt.piecemeal, doubt); });
     attempt.ledger.exit_code = static_cast<int>(code);
     attempt.ledger.error = redact(errors);
     attempt.save();
@@ -144,7 +146,12 @@ Strings transforms_still_due(const Project& project, Strings names) {
     attempt.note_work();
     // One that lacks a variable fails by itself, and must not stop the others here.
     Attempted().attempt([&] {
-      if (appends_blindly(project.transform(name))) attempt.in_flight.push_back(doubt_about(name));
+      const Transform& transform = project.transform(name);
+      if (!appends_blindly(transform)) return;
+      attempt.in_flight.push_back(doubt_about(name));
+      // Each of many tables commits by itself.
+      if (!transform.sources.empty() && !transform.sources.front().tables.empty())
+        attempt.piecemeal.push_back(doubt_about(name));
     });
   }
   attempt.save();

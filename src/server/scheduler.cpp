@@ -55,8 +55,12 @@ void Scheduler::repeat(const std::function<void()>& step) const {
       step();
       last_problem.clear();
     } catch (const std::exception& problem) {
-      if (std::exchange(last_problem, problem.what()) != problem.what())
-        log::warn("schedule: {}", last_problem);
+      const std::string earlier = std::exchange(last_problem, problem.what());
+      if (earlier != last_problem) log::warn("schedule: {}", last_problem);
+      // Not through the outbox, whose disk may be the trouble.
+      if (earlier.empty())
+        post_failure(project_,
+                     {"failure", "serve cannot keep its schedule or its watch", {}, last_problem});
     }
     const Micros second = floor_to(now(), kSecond);
     while (!stopping_ && floor_to(now(), kSecond) == second)

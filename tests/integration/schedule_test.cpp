@@ -123,6 +123,32 @@ TEST_CASE("a retry goes on where a job failed, unless SQL would run twice", "[sc
   CHECK(project.count("n") == "3\n");
 }
 
+TEST_CASE("an append of many tables that times out is not retried", "[schedule]") {
+  UnattendedProject project;
+
+  project.write("shop.db", "");
+  for (const char* statement : {"CREATE TABLE a AS SELECT 1 AS id",
+                                "CREATE TABLE b AS WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL "
+                                "SELECT id + 1 FROM n LIMIT 9000) SELECT id FROM n"})
+    project.succeed({"sql", "--on", "sqlite:shop.db", statement});
+  project.write("transforms/all.xml",
+                "<transform><source name='s' connection='shop' tables='*' max-rate='10rows/s'/>"
+                "<table mode='append'/></transform>");
+  project.miss_a_firing("retries='1' retry-pause='1s' timeout='3s'",
+                        "<connection name='shop' url='sqlite:shop.db'/>");
+  project.start_serve();
+  CHECK_THAT(project.await_alert(0),
+             Contains("not retried, because transform 'all' may have appended rows"));
+}
+
+TEST_CASE("a schedule that cannot keep its state alerts", "[schedule]") {
+  UnattendedProject project;
+  project.configure("<schedule cron='0 0 * * *'/><alert url='${HOOK}' on='failure'/>");
+  project.write("published/journal", "");
+  project.start_serve();
+  CHECK_THAT(project.await_alert(0), Contains("serve cannot keep its schedule"));
+}
+
 TEST_CASE("a run that hangs outlives its serve, is stopped, and times out", "[schedule]") {
   UnattendedProject project;
   const int port = free_port();
