@@ -135,7 +135,8 @@ TEST_CASE("a converted project keeps variables, and no password or unused connec
   CHECK(project.read("dimsmith.xml") == R"(<project>
   <connection name="crm" url="mysql://etl@${db_host:-crm1}:${PORT:-3307}/${BASE}"
               password="${SECRET}"/>
-  <connection name="dw_geo" url="postgresql://bi@dw1/dw" schema="geo" password="${DW_GEO_PASSWORD}"/>
+  <connection name="dw_geo" url="postgresql://bi@dw1/dw" schema="geo" padding="keep"
+              password="${DW_GEO_PASSWORD}"/>
 </project>
 )");
   CHECK(project.read("transforms/a.xml") == R"(<!-- Converted from a.ktr, step "Find town". -->
@@ -143,9 +144,12 @@ TEST_CASE("a converted project keeps variables, and no password or unused connec
   <source name="person" connection="crm" table="person" where="kind = '${KIND:-new}'" empty="null"/>
   <source name="town" connection="dw_geo" table="town" empty="null"/>
   <select>
+    WITH x -> if(toTypeName(x) NOT LIKE '%String%', x, CAST(
+      trimRight(toString(x)),
+      toTypeName(x))) AS unpadded
     SELECT p.id, p.town_id, t.name AS town
     FROM person p
-    LEFT ANY JOIN town t ON t.id = p.town_id
+    LEFT ANY JOIN town t ON unpadded(t.id) = unpadded(p.town_id)
   </select>
 </transform>
 )");
